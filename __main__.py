@@ -1,0 +1,5 @@
+"""`python -m buildmedic`."""
+
+from .tui.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Run folders: what the recorder writes and everything else reads."""

@@ -1,0 +1,23 @@
+"""What to run. Named tuples, because the build starts before heavier modules are imported."""
+
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    """One command of a run. A run ends at the first step that fails."""
+
+    name: str
+    command: tuple[str, ...]
+    cwd: str
+    variables: tuple[tuple[str, str], ...] = ()  # set on top of the run's environment
+
+
+class Request(NamedTuple):
+    steps: tuple[Step, ...]  # as asked for, before stored fixes are laid over them
+    cwd: str
+    build_folder: str  # only one run at a time may use it
+    project_root: str
+    profile: str | None = None
+    max_memory: int | None = None
+    triggers: tuple[str, ...] = ()  # the changed files that made `watch` start this run
+    recheck_of: str | None = None  # the id of the failed run that this one repeats serially

@@ -1,0 +1,1 @@
+"""TOML data: project profiles, diagnosis rules and toolchain tables."""

@@ -1,0 +1,34 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import support.tools  # noqa: F401  (finds the toolchains before the home folder is replaced)
+
+INHERITED = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "CC", "CXX", "NO_COLOR", "TMUX", "BUILDMEDIC_RUN")
+SESSION = ("SSH_CONNECTION", "SSH_CLIENT", "SSH_TTY", "GITHUB_ACTIONS")
+GIT_SETTINGS = {
+    "user.name": "buildmedic tests",
+    "user.email": "tests@example.invalid",
+    "protocol.file.allow": "always",
+    "init.defaultBranch": "main",
+}
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """Gives each test its own state and settings, and the virtual environment's tools."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    # Shared, as it is between a user's runs: it holds only what is keyed by file identity.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for name in INHERITED + SESSION:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("GIT_CONFIG_COUNT", str(len(GIT_SETTINGS)))
+    for index, (key, value) in enumerate(GIT_SETTINGS.items()):
+        monkeypatch.setenv(f"GIT_CONFIG_KEY_{index}", key)
+        monkeypatch.setenv(f"GIT_CONFIG_VALUE_{index}", value)
