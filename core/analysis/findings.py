@@ -1,0 +1,68 @@
+"""What the analysis of a log yields. Every text in here came from the log, so it is untrusted."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Outcome = Literal["failed", "passed", "unknown"]
+
+
+class Frame(Struct, frozen=True):
+    """A place in a source file, spelt as the tool printed it."""
+
+    file: str
+    line: int | None = None
+    column: int | None = None
+
+
+class Failure(Struct, frozen=True):
+    """The first real error of one failed job. Lines carry no colour and no wrapper's prefix."""
+
+    log_line: int
+    text: str
+    """The whole line."""
+    message: str = ""
+    """What went wrong, without place and severity; a wrapped message is joined up again."""
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    job: str | None = None
+    """The target or output that failed, as make or ninja names it."""
+    tool: str | None = None
+    """Who complained: compiler, nvcc, linker, cmake, make, python, shell and so on."""
+    breadcrumb: tuple[str, ...] = ()
+    """The wrappers that passed the failure on, outermost first, ending with the tool."""
+    context: tuple[str, ...] = ()
+    """The whole diagnostic, `text` included: include chain, source lines and notes."""
+    job_output: tuple[str, ...] = ()
+    """What the job printed around the diagnostic, down to the wrappers' complaints."""
+    command: str | None = None
+    directory: str | None = None
+    """The working folder of make or ninja, against which `file` and `job` are relative."""
+    user_frame: Frame | None = None
+    """The nearest place in the user's own code, when `file` is a system or vendored header."""
+    repeats: int = 1
+    repeat_files: int = 1
+    warnings: tuple[str, ...] = ()
+    """Earlier lines that may explain the error."""
+    see_also: tuple[str, ...] = ()
+    """Other logs that the output points to; one may be a pattern with `*`."""
+    recognised: bool = True
+    """False if no tool's error was seen, and `text` is only the last word of a failed job."""
+
+
+class Findings(Struct, frozen=True):
+    failures: tuple[Failure, ...] = ()
+    """One for each of the earliest failed jobs, in printed order. Empty for a good build."""
+    error_count: int = 0
+    warning_count: int = 0
+    error_lines: tuple[int, ...] = ()
+    """Numbers of the earliest lines that report an error, ascending."""
+    progress: tuple[int, int] | None = None
+    """Steps done and steps in all; (percent, 100) under CMake's makefiles."""
+    outcome: Outcome = "unknown"
+    toolchain: tuple[str, ...] = ()
+    """Lines in which the build identifies its compilers, CUDA, CMake or platform."""
+    remarks: tuple[Failure, ...] = ()
+    """Faults that do not stop a build, such as a version number of 0.0.0."""
+    line_count: int = 0
