@@ -1,0 +1,1 @@
+"""Reading any line of a log, however large, while it grows."""

@@ -1,0 +1,68 @@
+"""Finds text in a log as it appears on the screen, whatever colour codes lie inside it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import hyperscan
+
+from ..analysis.text import plain_text
+from .index import BLOCK, LogIndex
+
+# What plain_text drops from between two characters: colours, hyperlinks and other controls.
+_UNSEEN = rb"(?:\x1b\[[0-?]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|[\x00-\x08])*"
+# Blocks are sifted by the start of the text only, since compiling takes time for each character.
+_SIFTED_LENGTH = 32
+_OVERLAP = 2048
+
+
+class Search:
+    """Literal text. It ignores case unless it holds a capital."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._any_case = text == text.lower()
+        self.pattern = re.compile(re.escape(text), re.IGNORECASE if self._any_case else 0)
+
+    def find(
+        self, log: LogIndex, start: int, backwards: bool, cancelled: Callable[[], bool]
+    ) -> int | None:
+        """The nearest matching line from `start` on, going round the end of the log."""
+        sieve = hyperscan.Database()
+        sieve.compile([self._raw_pattern()], flags=hyperscan.HS_FLAG_SINGLEMATCH)
+        for block, numbers in _blocks_around(log, start, backwards):
+            if cancelled():
+                break
+            if _may_match(sieve, log, block):
+                for number in numbers:
+                    if self.pattern.search(plain_text(log.line(number))):
+                        return number
+        return None
+
+    def _raw_pattern(self) -> bytes:
+        def either_case(character: str) -> bytes:
+            forms = {character, character.upper()} if self._any_case else {character}
+            spelt = (b"".join(b"\\x%02x" % byte for byte in form.encode()) for form in forms)
+            return b"(?:%s)" % b"|".join(spelt)
+
+        return _UNSEEN.join(map(either_case, self.text[:_SIFTED_LENGTH]))
+
+
+def _blocks_around(log: LogIndex, start: int, backwards: bool) -> Iterator[tuple[int, range]]:
+    """Blocks in the order of a search, each with those of its lines whose turn it is."""
+    count = log.line_count
+    split = min(max(start + backwards, 1), count + 1)
+    before, after = range(1, split), range(split, count + 1)
+    for part in filter(None, (before, after) if backwards else (after, before)):
+        blocks = range(log.block_of(part[0] - 1), log.block_of(part[-1]) + 1)
+        for block in reversed(blocks) if backwards else blocks:
+            lines = log.lines_in(block)
+            numbers = range(max(lines.start, part.start), min(lines.stop, part.stop))
+            yield block, numbers[::-1] if backwards else numbers
+
+
+def _may_match(sieve: hyperscan.Database, log: LogIndex, block: int) -> bool:
+    hits = []
+    # A match that starts in this block may end in the next.
+    data = log.read(block * BLOCK, BLOCK + _OVERLAP)
+    sieve.scan(data, match_event_handler=lambda *hit: hits.append(hit))
+    return bool(hits)

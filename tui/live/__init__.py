@@ -1,0 +1,1 @@
+"""The live view: a Textual app that draws a session's snapshots."""
