@@ -1,0 +1,1 @@
+"""Checks that find, before a build, the faults that would end it."""

@@ -1,0 +1,1 @@
+"""What this machine has and what this build uses, found by asking each tool itself."""

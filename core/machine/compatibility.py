@@ -1,0 +1,67 @@
+"""Which compilers, toolkits, drivers and language standards go together. None means unknown."""
+
+import re
+from typing import Literal
+
+from .facts import Compiler, Toolkit
+
+_DRAFTS = {11: "0x", 14: "1y", 17: "1z", 20: "2a", 23: "2b", 26: "2c"}
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    """`3.28.0-rc1` as (3, 28). Without trailing zeros, so that 12.0 equals 12; for comparing."""
+    match = re.search(r"\d+(?:\.\d+)*", version)
+    return tuple(map(int, re.sub(r"(\.0+)+$", "", match[0]).split("."))) if match else ()
+
+
+def major(version: str) -> int:
+    return (numbers(version) or (0,))[0]
+
+
+def newest_host(toolkit: Toolkit, family: str) -> int | None:
+    return {"gcc": toolkit.newest_gcc, "clang": toolkit.newest_clang}.get(family)
+
+
+def accepts_host(toolkit: Toolkit, compiler: Compiler) -> bool | None:
+    newest = newest_host(toolkit, compiler.family)
+    return None if newest is None else major(compiler.version) <= newest
+
+
+def standard_number(text: str) -> int | None:
+    """20 for `20`, `c++20` or `-std=gnu++2a`."""
+    ending = text.rpartition("++")[2]
+    if ending.isdigit() and len(ending) == 2:
+        return int(ending)
+    return next((number for number, draft in _DRAFTS.items() if draft == ending), None)
+
+
+def standard_year(standard: int) -> int:
+    """For ordering, since 98 comes before 11."""
+    return standard + (1900 if standard > 80 else 2000)
+
+
+def standard_spelling(compiler: Compiler | Toolkit, standard: int) -> str | None:
+    """What to put after -std= for this C++ standard: `c++20`, else its draft name, else None."""
+    spellings = (f"c++{standard:02}", f"c++{_DRAFTS.get(standard)}")
+    return next((each for each in spellings if each in compiler.standards), None)
+
+
+def takes_standard(compiler: Compiler | Toolkit, standard: int) -> bool | None:
+    return standard_spelling(compiler, standard) is not None if compiler.standards else None
+
+
+def driver_verdict(toolkit: str, driver_cuda: str) -> Literal["runs", "no-ptx", "too-old"]:
+    """Whether a driver made for CUDA `driver_cuda` runs programs of CUDA version `toolkit`.
+
+    From CUDA 11, any driver of the same major version runs machine code, but not newer PTX.
+    """
+    if numbers(driver_cuda) >= numbers(toolkit)[:2]:
+        return "runs"
+    return "no-ptx" if major(driver_cuda) == major(toolkit) >= 11 else "too-old"
+
+
+def framework_verdict(toolkit: str, framework_cuda: str) -> Literal["same", "minor", "major"]:
+    """How far a toolkit is from the one that torch or paddle was built with."""
+    if major(toolkit) != major(framework_cuda):
+        return "major"
+    return "same" if numbers(toolkit)[:2] == numbers(framework_cuda)[:2] else "minor"

@@ -1,0 +1,201 @@
+"""The facts about a machine and a build, as stored in a run folder.
+
+None means unknown, never absent. Nothing here may hold a secret.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Origin = Literal["path", "toolset", "module", "conda", "build"]
+SubmoduleState = Literal["ok", "never-fetched", "emptied", "wrong-commit", "conflict", "unknown"]
+
+
+class Compiler(Struct, frozen=True):
+    """A C and a C++ driver of one installation. At least one of them exists."""
+
+    family: str  # gcc, clang, apple-clang, intel or nvhpc
+    version: str
+    cxx: str | None
+    cc: str | None
+    origin: Origin = "path"  # "build": found only because this build names it
+    standards: tuple[str, ...] = ()  # what -std= takes: c++17, gnu++2a, c11...
+    default_standard: int | None = None  # of C++: 98, 14, 17...
+    target: str = ""
+
+    @property
+    def path(self) -> str:
+        return self.cxx or self.cc or ""
+
+    @property
+    def label(self) -> str:
+        names = {"gcc": "g++", "clang": "clang++"} if self.cxx else {}
+        return f"{names.get(self.family, self.family)} {self.version}"
+
+
+class Toolkit(Struct, frozen=True):
+    version: str  # major.minor
+    nvcc: str
+    root: str  # what CUDA_HOME would be
+    architectures: tuple[str, ...] = ()  # oldest first: 75, 80, 90, 90a, 100...
+    newest_gcc: int | None = None
+    newest_clang: int | None = None
+    standards: tuple[str, ...] = ()
+    cub: str | None = None
+    include_folders: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"CUDA {self.version}"
+
+
+class Tool(Struct, frozen=True):
+    """A program, or a library and the header that gave its version."""
+
+    name: str  # cmake, make, ninja, meson, ld, git; cuDNN, TensorRT, NCCL
+    version: str
+    path: str
+
+
+class Framework(Struct, frozen=True):
+    name: str  # torch or paddle
+    version: str
+    cuda: str | None  # None for a build without CUDA
+
+
+class Python(Struct, frozen=True):
+    version: str
+    path: str
+    frameworks: tuple[Framework, ...] = ()
+
+
+class Limits(Struct, frozen=True):
+    cpus: int | None = None
+    memory: int | None = None  # bytes, under the cgroup's limit
+    memory_available: int | None = None
+    disk_free: int | None = None  # where the build folder is
+    inodes_free: int | None = None
+    temporary_free: int | None = None  # where compilers keep their intermediate files
+    open_files: int | None = None
+    open_files_ceiling: int | None = None  # how far `ulimit -n` can raise it
+
+
+class Session(Struct, frozen=True):
+    system: str = ""  # "Debian GNU/Linux 12 (bookworm)"
+    distributions: tuple[str, ...] = ()  # ID and ID_LIKE of os-release
+    processor: str = ""  # x86_64
+    glibc: str | None = None
+    container: str | None = None  # docker, podman, kubernetes...
+    wsl: bool = False
+    ssh: bool = False
+    root: bool = False
+    conda_prefix: str | None = None  # the active environment
+
+
+class Submodule(Struct, frozen=True):
+    path: str  # from the top of the checkout
+    state: SubmoduleState
+    pinned: str  # the commit that its parent records
+    commit: str | None = None  # the commit that it is at
+    name: str = ""
+    parent: str = ""  # the path of the submodule that holds it, if any
+    url: str = ""  # without credentials
+    optional: bool = False  # git is told to skip it
+    locks: tuple[str, ...] = ()  # lock files in its git folder
+
+
+class Checkout(Struct, frozen=True):
+    root: str
+    commit: str | None = None
+    shallow: bool = False
+    has_tags: bool = False
+    nearest_tag: str | None = None  # looked for only if the version comes from tags
+    version_from_tags: str | None = None  # the build file that runs `git describe`
+    submodules: tuple[Submodule, ...] = ()
+
+
+class GpuProcess(Struct, frozen=True):
+    pid: int
+    name: str | None = None
+    memory: int | None = None
+
+
+class Gpu(Struct, frozen=True):
+    index: int
+    name: str | None = None
+    uuid: str | None = None
+    capability: int | None = None  # 86 for 8.6, as nvcc writes it
+    visible: bool | None = True  # under CUDA_VISIBLE_DEVICES
+    memory_used: int | None = None  # bytes
+    memory_total: int | None = None
+    load: int | None = None  # percent
+    temperature: int | None = None  # Celsius
+    power: float | None = None  # watts
+    power_limit: float | None = None
+    processes: tuple[GpuProcess, ...] | None = None
+    load_history: tuple[int, ...] = ()  # percent, oldest first
+    memory_history: tuple[int, ...] = ()  # percent, oldest first
+    mig: bool = False
+    problem: str | None = None  # why this GPU cannot be read
+
+
+class GpuReport(Struct, frozen=True):
+    gpus: tuple[Gpu, ...] = ()
+    driver: str | None = None
+    driver_cuda: str | None = None  # the newest CUDA that the driver runs in full
+    visible_devices: str | None = None  # CUDA_VISIBLE_DEVICES, if set
+    problem: str | None = None  # in plain words, why there is no GPU to show
+    faulty: bool = False  # the problem is a fault, not merely a machine without a GPU
+
+    @property
+    def capabilities(self) -> tuple[int, ...]:
+        """Of the GPUs that CUDA programs will see."""
+        usable = (gpu for gpu in self.gpus if gpu.visible is not False)
+        return tuple(sorted({gpu.capability for gpu in usable if gpu.capability}))
+
+
+class Used(Struct, frozen=True):
+    """What this build uses: by its build folder if configured, else by what it would find."""
+
+    system: str = ""
+    configured: bool = False
+    generator: str | None = None
+    build_type: str | None = None
+    cc: Compiler | None = None
+    cxx: Compiler | None = None
+    cuda: bool = False  # whether the build compiles CUDA at all
+    toolkit: Toolkit | None = None  # None unless it does
+    cuda_host: Compiler | None = None
+    architectures: tuple[str, ...] = ()  # as architectures.parse takes them
+    standard: int | None = None  # of C++
+    cuda_standard: int | None = None
+    cmake: Tool | None = None
+    cmake_minimum: str | None = None
+    builder: Tool | None = None  # make or ninja
+    linker: Tool | None = None
+    framework: Framework | None = None  # the torch or paddle that it extends
+    jobs: int | None = None
+    missing: tuple[tuple[str, str], ...] = ()  # (role, program): named, but not there
+
+
+class FailedProbe(Struct, frozen=True):
+    subject: str
+    tried: str
+    outcome: str
+
+
+class Facts(Struct, frozen=True):
+    compilers: tuple[Compiler, ...] = ()  # system ones first
+    toolkits: tuple[Toolkit, ...] = ()
+    libraries: tuple[Tool, ...] = ()
+    tools: tuple[Tool, ...] = ()  # every CMake found; of the others, the first on PATH
+    python: Python | None = None
+    limits: Limits = Limits()
+    session: Session = Session()
+    checkout: Checkout | None = None
+    gpus: GpuReport = GpuReport()
+    used: Used = Used()
+    failed_probes: tuple[FailedProbe, ...] = ()
+
+    def tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
