@@ -1,0 +1,109 @@
+"""Starts a run in a recorder process that nothing done to the caller can reach."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from socket import socketpair
+from typing import NamedTuple
+
+from ..errors import UserError
+from ..runs.folder import Run, request_to_json, steps_to_json
+from ..runs.request import Request, Step
+from .logind import escape_from_logout
+
+
+class Terminal(NamedTuple):
+    rows: int = 24
+    columns: int = 200  # wide, because ninja cuts its status line to fit
+    shares_stdin: bool = False  # the build reads our standard input, and not its pty
+
+
+class FolderBusy(UserError):
+    def __init__(self, run: Run, build_folder: str) -> None:
+        super().__init__(
+            f"a build is already running in {build_folder}; "
+            f"`buildmedic attach {run.id}` shows it and `buildmedic stop {run.id}` ends it",
+            exit_code=1,
+        )
+        self.run = run
+
+
+class Standby:
+    """A recorder that waits for its one run. Made ahead of time, it starts a build at once."""
+
+    def __init__(self, shares_stdin: bool = False) -> None:
+        prefix, self.notice = escape_from_logout()
+        ours, theirs = socketpair()
+        with ours, theirs:
+            self._channel = ours.makefile("rwb")
+            # Forking saves starting a second interpreter, but is only safe without threads.
+            if prefix or threading.active_count() > 1:
+                _execute_recorder(prefix, theirs.fileno(), shares_stdin)
+            else:
+                _fork_recorder(theirs.fileno(), shares_stdin)
+
+    def start(
+        self,
+        request: Request,
+        steps: tuple[Step, ...],
+        environment: Mapping[str, str],
+        terminal: Terminal,
+    ) -> Run:
+        order = {
+            "request": request_to_json(request),
+            "steps": steps_to_json(steps),
+            "environment": dict(environment),
+            "terminal": terminal,
+        }
+        try:
+            with self._channel as channel:
+                channel.write(json.dumps(order).encode() + b"\n")
+                channel.flush()
+                reply = json.loads(channel.readline())
+        except (OSError, ValueError):
+            raise UserError("the recorder process died before the build could start") from None
+        if "error" in reply:
+            raise UserError(reply["error"], reply["exit_code"])
+        if "busy" in reply:
+            raise FolderBusy(Run(Path(reply["busy"])), request.build_folder)
+        return Run(Path(reply["folder"]))
+
+    def dismiss(self) -> None:
+        self._channel.close()
+
+
+def _fork_recorder(channel: int, shares_stdin: bool) -> None:
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        null = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (1, 2) if shares_stdin else (0, 1, 2):
+            os.dup2(null, descriptor)
+        # An inherited pipe would keep the caller's own caller waiting for the whole build.
+        os.closerange(3, channel)
+        os.closerange(channel + 1, min(os.sysconf("SC_OPEN_MAX"), 1 << 20))
+        from .process import serve
+
+        serve(channel, warm_up=False)
+    finally:
+        os._exit(1)
+
+
+def _execute_recorder(prefix: tuple[str, ...], channel: int, shares_stdin: bool) -> None:
+    # Started from the root, so that no file of the user's project can shadow a module.
+    process = subprocess.Popen(
+        [*prefix, sys.executable, "-m", str(__package__), str(channel)],
+        stdin=None if shares_stdin else subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[channel],
+        cwd="/",
+        start_new_session=True,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()

@@ -1,0 +1,92 @@
+"""The life of a recorder process: wait for a run, record it, tidy up."""
+
+import json
+import os
+import shutil
+import signal
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+from ..errors import UserError
+from ..locations import state_folder
+from ..runs.folder import Run, request_from_json, steps_from_json
+from .child import check_runnable
+from .claim import Claim
+from .launch import Terminal
+from .loop import Recorder
+from .writer import RunWriter
+
+
+def serve(channel: int, warm_up: bool) -> NoReturn:
+    # The second fork hands us to init, so that killing the caller's process tree misses us.
+    if os.fork():
+        os._exit(0)
+    os.chdir("/")
+    if warm_up:
+        import_module("..jobs.supervisor", __package__)
+    with open(channel, "rb", closefd=False) as orders:
+        line = orders.readline()
+    if line:
+        try:
+            _record(json.loads(line), channel)
+        except UserError as error:
+            _reply(channel, {"error": str(error), "exit_code": error.exit_code})
+    os._exit(0)
+
+
+def _record(order: dict[str, Any], channel: int) -> None:
+    request, steps = request_from_json(order["request"]), steps_from_json(order["steps"])
+    environment = order["environment"]
+    check_runnable(steps[0], environment)
+    writer = recorder = None
+    try:
+        claim = Claim(request.build_folder)
+        holder = claim.take()
+        # A build's own recipe may call buildmedic.
+        if holder and holder.id != environment.get("BUILDMEDIC_RUN"):
+            _reply(channel, {"busy": str(holder.folder)})
+            return
+        writer = RunWriter()
+        if not holder:
+            claim.sign(writer.run)
+        recorder = Recorder(writer, steps, environment, Terminal(*order["terminal"]))
+        secrets = writer.describe(request, steps, environment)
+    except OSError as error:
+        if recorder:
+            recorder.child.signal_foreground(signal.SIGTERM)
+        if writer:
+            shutil.rmtree(writer.run.folder, ignore_errors=True)
+        reason = error.strerror or error
+        raise UserError(
+            f"cannot record a run in {state_folder()}: {reason}; XDG_STATE_HOME can name another place"
+        ) from None
+    _reply(channel, {"folder": str(writer.run.folder)})
+    writer.end(*recorder.record())
+    claim.release()
+    _tidy_up(writer, list(secrets.values()))
+
+
+def _reply(channel: int, reply: dict[str, Any]) -> None:
+    # The caller may be gone already; the build goes on.
+    with suppress(OSError), open(channel, "wb") as replies:
+        replies.write(json.dumps(reply).encode() + b"\n")
+
+
+def _tidy_up(writer: RunWriter, secrets: list[str]) -> None:
+    from ..runs.printed import note_printed
+
+    with suppress(OSError):
+        note_printed(writer.run, secrets)
+    writer.release()
+    os.nice(19)
+    with suppress(OSError, UserError):
+        _prune(writer.run)
+
+
+def _prune(run: Run) -> None:
+    from ..runs.pruning import prune
+    from ..settings import load_settings
+
+    storage = load_settings().storage
+    prune(storage.keep_days, storage.keep_bytes, spare=run)

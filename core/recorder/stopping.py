@@ -1,0 +1,53 @@
+"""Ends a build: the signal that was asked for, then SIGTERM, then SIGKILL, until no job is left."""
+
+import os
+import signal
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ..jobs.processes import build_processes
+from .child import Child
+
+# Time for the build tool to delete half-made files, and for scripts to run their traps.
+_GRACE_SECONDS = {signal.SIGTERM: 4.0, signal.SIGKILL: 2.0}
+# A process in uninterruptible sleep, as on a dead NFS server, outlasts even SIGKILL.
+_GIVE_UP_SECONDS = 10.0
+_STRAGGLER_SECONDS = 0.3
+
+
+def signal_all(pids: Iterable[int], signal_number: int) -> None:
+    for pid in pids:
+        with suppress(OSError):
+            os.kill(pid, signal_number)
+
+
+class Stopping:
+    def __init__(self, child: Child, signal_number: int) -> None:
+        self.signal_number = signal_number
+        self._child = child
+        self._next = signal.SIGTERM
+        self._due = time.monotonic() + _GRACE_SECONDS[self._next]
+        self._give_up = time.monotonic() + sum(_GRACE_SECONDS.values()) + _GIVE_UP_SECONDS
+        child.signal_foreground(signal_number)
+        # A paused job acts on no signal until it is woken.
+        signal_all(build_processes(child.session), signal.SIGCONT)
+
+    def hurry(self) -> None:
+        self._due = 0
+
+    def advance(self, leader_is_gone: bool) -> bool:
+        """Sends the next signal if it is due, and says whether the build is over."""
+        now = time.monotonic()
+        if not leader_is_gone and now < self._due:
+            return False
+        left = build_processes(self._child.session)
+        if leader_is_gone and self._next == signal.SIGTERM:
+            self._due = min(self._due, now + _STRAGGLER_SECONDS)
+        if now >= self._due:
+            signal_all(left, self._next)
+            signal_all(left, signal.SIGCONT)
+            if self._next == signal.SIGTERM:
+                self._due = now + _GRACE_SECONDS[signal.SIGKILL]
+            self._next = signal.SIGKILL
+        return leader_is_gone and (not left or now > self._give_up)

@@ -1,0 +1,79 @@
+"""Finds runs. Ids sort by starting time, so the newest is found without opening the rest."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import UserError
+from ..locations import state_folder
+from .folder import Run, UnreadableRun
+
+
+def runs_folder() -> Path:
+    return state_folder() / "runs"
+
+
+def stored_runs() -> Iterator[Run]:
+    """Every run folder, newest first, readable or not."""
+    folder = runs_folder()
+    try:
+        names = os.listdir(folder)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise UserError(f"cannot read the runs in {folder}: {error.strerror}") from None
+    for name in sorted(names, reverse=True):
+        if not name.startswith("."):
+            yield Run(folder / name)
+
+
+def all_runs() -> Iterator[Run]:
+    """The readable runs, newest first."""
+    for run in stored_runs():
+        with suppress(UnreadableRun):
+            run.ending()
+            if run.request.steps:
+                yield run
+
+
+def runs_in(build_folder: str) -> Iterator[Run]:
+    return (run for run in all_runs() if run.request.build_folder == build_folder)
+
+
+def earlier_runs(run: Run) -> Iterator[Run]:
+    """The runs before this one in the same build folder, newest first."""
+    return (other for other in runs_in(run.request.build_folder) if other.id < run.id)
+
+
+def named_run(name: str) -> Run | None:
+    """The run with this id, or whose id alone ends or begins so."""
+    if len(name) < 4:
+        return None
+    found = [run for run in stored_runs() if run.id.endswith(name) or run.id.startswith(name)]
+    if len(found) > 1:
+        raise UserError(f"{name!r} could mean {len(found)} runs; `buildmedic runs` lists their ids")
+    return found[0] if found else None
+
+
+def latest_run(cwd: str, project_root: str) -> Run | None:
+    """The latest run started in this folder, else the latest of the same project."""
+    of_project = None
+    for run in all_runs():
+        if run.request.cwd == cwd:
+            return run
+        request = run.request
+        if not of_project and (request.project_root == project_root or request.build_folder == cwd):
+            of_project = run
+    return of_project
+
+
+def find_run(name: str | None, cwd: str) -> Run:
+    from ..projects.root import project_root
+
+    run = latest_run(cwd, project_root(cwd)) if name is None else named_run(name)
+    if run is None:
+        what = f"named {name!r}" if name is not None else f"of the project in {cwd}"
+        raise UserError(f"there is no run {what}; `buildmedic runs` lists them all", exit_code=1)
+    run.request, run.last_written()  # noqa: B018  (they raise if the run is damaged)
+    return run
