@@ -1,0 +1,38 @@
+"""Everything that a fix builder may look at."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..analysis.findings import Failure
+    from ..buildsystems.build import Build
+    from ..diagnosis.cause import Cause
+    from ..machine.facts import Facts
+    from ..projects.profile import Profile
+    from ..runs.request import Step
+
+
+@dataclass(frozen=True)
+class Case:
+    """A run that we recorded on this machine. Never build one from a saved log."""
+
+    step: Step
+    """The command that failed (or the last one), as really run, with stored fixes laid over it."""
+    environment: Mapping[str, str]
+    project_root: str
+    build: Build
+    profile: Profile | None
+    facts: Facts
+    failure: Failure | None = None
+    cause: Cause | None = None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment that the command saw."""
+        return {**self.environment, **dict(self.step.variables)}
+
+    def detail(self, name: str) -> str | None:
+        return self.cause.details.get(name) if self.cause else None

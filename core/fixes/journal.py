@@ -1,0 +1,101 @@
+"""Applies a plan so that it can be taken back: on failure, after a kill, or when the user asks."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping
+
+from ..errors import UserError
+from ..files import make_private_folder, write_atomically
+from .case import Case
+from .change import Bench, FixError
+from .entries import BusyError, Entry, all_entries, new_entry, project_lock, read_entry
+from .plan import Plan
+from .recovery import unfinished_folder
+
+Say = Callable[[str], None]
+
+
+def apply(plan: Plan, case: Case, say: Say) -> Entry:
+    """Does all of the plan or none of it. No build may be running in the build folder."""
+    if not plan.automatic:
+        raise UserError(f"{plan.id} has to be done by hand: {plan.title}")
+    entry = new_entry(plan, case.project_root, case.build.build_folder)
+    with project_lock(entry.project_root):
+        _mark_unfinished(entry)
+        entry.save()
+        try:
+            for index, step in enumerate(plan.steps):
+                say(step.describe())
+                make_private_folder(entry.step_folder(index))
+                bench = Bench(entry.step_folder(index), case.variables, say)
+                step.apply(bench)
+                step.verify(bench)
+        except BaseException as error:
+            _take_back(entry, case.variables, say)
+            if isinstance(error, OSError | UserError):
+                raise FixError(f"the fix was taken back: {error}") from None
+            raise
+        (unfinished_folder() / entry.name).unlink()
+    return entry
+
+
+def applied_fixes(project_root: str) -> list[Entry]:
+    """Newest first. A build folder names its project too, even once it is empty again."""
+    return [
+        entry
+        for entry in all_entries()
+        if project_root in (entry.project_root, entry.build_folder)
+        and not (unfinished_folder() / entry.name).exists()
+    ]
+
+
+def last_fix(project_root: str) -> Entry | None:
+    return next(iter(applied_fixes(project_root)), None)
+
+
+def undo(project_root: str, say: Say) -> Entry:
+    """Takes back the project's last fix, unless that would lose something of the user's."""
+    entry = last_fix(project_root)
+    if entry is None:
+        raise UserError(f"no fix to undo in {project_root}", exit_code=1)
+    with project_lock(entry.project_root):
+        for step, folder in entry.begun():
+            if reason := step.objection(Bench(folder, os.environ, say)):
+                raise FixError(f"cannot undo “{entry.title}”: {reason}")
+        _mark_unfinished(entry)
+        _take_back(entry, os.environ, say)
+    return entry
+
+
+def roll_back(name: str) -> str | None:
+    """Finishes taking back a fix whose process died, and says so."""
+    entry = read_entry(name)
+    if entry is None:
+        return None
+    try:
+        with project_lock(entry.project_root):
+            if not (unfinished_folder() / name).exists():
+                return None
+            _take_back(entry, os.environ, lambda _: None)
+    except BusyError:
+        return None
+    except UserError as error:
+        return str(error)
+    return f"Rolled back “{entry.title}”, which was cut off, in {entry.project_root}."
+
+
+def _mark_unfinished(entry: Entry) -> None:
+    write_atomically(unfinished_folder() / entry.name, b"")
+
+
+def _take_back(entry: Entry, environment: Mapping[str, str], say: Say) -> None:
+    try:
+        for step, folder in entry.begun():
+            step.undo(Bench(folder, environment, say))
+            shutil.rmtree(folder.rename(folder.with_suffix(".undone")))
+    except (OSError, UserError) as error:
+        # What is left counts as an applied fix, so that `undo` can be tried again.
+        (unfinished_folder() / entry.name).unlink()
+        raise FixError(f"“{entry.title}” is only partly taken back: {error}") from None
+    entry.delete()
+    (unfinished_folder() / entry.name).unlink()

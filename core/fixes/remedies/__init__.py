@@ -1,0 +1,1 @@
+"""The fix builders: each turns a case into plans, and changes nothing."""

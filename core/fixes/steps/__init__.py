@@ -1,0 +1,1 @@
+"""The kinds of change that plans are made of."""
