@@ -1,0 +1,1 @@
+"""The questions that buildmedic asks of a build, answered by one module a build system."""

@@ -1,0 +1,44 @@
+"""Lays variables, arguments and configure options over a step, wherever they belong. LIGHT."""
+
+from collections.abc import Sequence
+
+from ..runs.request import Step
+from .calls import Call, rewrite
+from .folder import builds, configures, main_call
+
+
+def amend(
+    step: Step,
+    variables: Sequence[tuple[str, str]] = (),
+    arguments: Sequence[str] = (),
+    entries: Sequence[tuple[str, str]] = (),
+    program: str | None = None,
+) -> Step:
+    """Takes the fields of a Change. Each beats what the command itself says: `env CXX=old make`
+    gets the new CXX, and `cmake -DX=old` the new X. Steps with no call that fits keep their
+    command."""
+    tool = main_call(step.command, step.cwd).tool
+
+    def edit(call: Call) -> Call:
+        if configures(call):
+            return with_entries(call, entries)
+        if call.tool == tool == "compiler":
+            return call._replace(program=program or call.program).adding(*arguments)
+        return call.adding(*arguments) if call.tool == tool and builds(call) else call
+
+    command = rewrite(step.command, step.cwd, edit, variables)
+    return step._replace(
+        command=command, variables=tuple(dict([*step.variables, *variables]).items())
+    )
+
+
+def with_entries(call: Call, entries: Sequence[tuple[str, str]]) -> Call:
+    """The old values are taken out: CMake wipes its cache on seeing two compilers."""
+    prefix = "" if call.tool == "configure" else "-D"
+    names = {name.partition(":")[0] for name, _ in entries}
+    arguments = list(call.arguments)
+    for option in reversed(call.options):
+        if option.name == prefix and option.value.partition("=")[0].partition(":")[0] in names:
+            del arguments[option.start : option.end]
+    added = (f"{prefix}{name}={value}" for name, value in entries)
+    return call._replace(arguments=(*arguments, *added))

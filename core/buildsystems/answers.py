@@ -1,0 +1,59 @@
+"""What a build system answers, as data."""
+
+from msgspec import Struct
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Configuration(Struct, frozen=True):
+    """What the build really uses. None or empty means that the files do not say."""
+
+    configured: bool = False  # false: these are the choices that configuring would start from
+    c_compiler: str | None = None  # programs are absolute paths where they can be found
+    cxx_compiler: str | None = None
+    cuda_compiler: str | None = None
+    cuda_host_compiler: str | None = None  # None: nvcc takes gcc from PATH
+    uses_cuda: bool = False
+    architectures: tuple[str, ...] = ()  # as CMake spells them: 86, 90a-real, 75-virtual, native
+    standard: str | None = None  # c++17
+    build_type: str | None = None
+    launcher: str | None = None
+    generator: str | None = None
+    build_program: str | None = None  # the make or ninja that does the work
+    cmake: str | None = None
+    minimum_cmake: str | None = None
+    python: str | None = None
+    options: Pairs = ()  # what configuring afresh must repeat; CMake's are named NAME:TYPE
+
+
+class JobCommand(Struct, frozen=True):
+    """The command that makes one target. What needs a shell comes as `sh -c SCRIPT`."""
+
+    command: tuple[str, ...]
+    cwd: str
+
+
+class Change(Struct, frozen=True):
+    """How to turn one knob. Values are whole: what the user had set is already in them."""
+
+    entries: Pairs = ()  # kept by the build folder; set by Build.configure_step
+    variables: Pairs = ()  # for the environment of the build, and of configuring
+    arguments: tuple[str, ...] = ()  # for the call that builds; added by amend.amend
+    program: str | None = None  # replaces a compiler that the user calls directly
+    fresh: bool = False  # takes effect only in an empty build folder
+    forget: tuple[str, ...] = ()  # glob patterns of options that the fresh folder must find anew
+
+
+class Knob(Struct, frozen=True, forbid_unknown_fields=True):
+    """A project's own way to set something. Values are templates with {placeholders}."""
+
+    entries: dict[str, str] = {}
+    variables: dict[str, str] = {}
+
+
+class Knobs(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a profile knows better than the build system."""
+
+    compiler: Knob | None = None  # {c} {cxx} {cuda_host}; on top of the build system's way
+    architectures: Knob | None = None  # {numbers} is 80;86 and {dotted} 8.0;8.6; instead of it
+    jobs: Knob | None = None  # {jobs}; on top of the build system's way

@@ -1,0 +1,73 @@
+"""Reads and sets how many jobs a command runs at once."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from ..runs.request import Step
+from .amend import amend
+from .calls import Call, calls, rewrite
+from .folder import builds
+
+_OPTIONS = ("-j", "--jobs", "--parallel")
+# What builds that we cannot see into listen to: CMake, PyTorch and its extensions, NumPy.
+_VARIABLES = ("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "NPY_NUM_BUILD_JOBS")
+
+
+def count(call: Call, environment: Mapping[str, str], runner: str) -> int | None:
+    """0 for no limit. `runner` is the tool that schedules the jobs."""
+    asked = call.value(*_OPTIONS) if builds(call) else None
+    if asked is None and call.tool == "cmake":
+        asked = environment.get("CMAKE_BUILD_PARALLEL_LEVEL")
+    if asked is None and call.tool == "python":
+        asked = next(filter(None, map(environment.get, _VARIABLES)), None)
+    if asked is None and runner == "make":
+        asked = _makeflags(environment).value(*_OPTIONS)
+        return 1 if asked is None else _number(asked or "0")
+    if not asked and runner == "ninja":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return cores and cores + min(cores, 2)  # GuessParallelism in ninja.cc
+    return _number(asked or "0") if asked or (asked == "" and runner == "make") else None
+
+
+def limited(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
+    """An explicit -j beats every variable, so it is rewritten; the variables reach sub-builds."""
+
+    def edit(call: Call) -> Call:
+        if call.tool == "meson" and call.values("")[:1] != ["compile"]:
+            return call
+        if call.tool == "python":
+            return _with_number_replaced(call, jobs)
+        if builds(call) and not call.values("--workflow"):
+            return call.without(*_OPTIONS).adding(f"-j{jobs}")
+        return call
+
+    command = rewrite(step.command, step.cwd, edit)
+    opaque = not any(builds(c) and c.tool != "python" for c in calls(step.command, step.cwd))
+    workflow = "--workflow" in " ".join(command)
+    variables = {name: str(jobs) for name in _VARIABLES if opaque or name in environment}
+    if workflow:
+        variables["CMAKE_BUILD_PARALLEL_LEVEL"] = str(jobs)
+    if opaque or _makeflags(environment).values(*_OPTIONS):
+        others = re.sub(r"(?<!\S)(-j|--jobs)[= ]?\d*(?!\S)", "", environment.get("MAKEFLAGS", ""))
+        flags, separator, assignments = f" {others}".partition(" -- ")
+        variables["MAKEFLAGS"] = f"{flags.strip()} -j{jobs}{separator}{assignments}".strip()
+    return amend(step._replace(command=command), tuple(variables.items()))
+
+
+def _with_number_replaced(call: Call, jobs: int) -> Call:
+    """Only some of setup.py's commands take -j, so it must stay where it stands."""
+    arguments = list(call.arguments)
+    for option in reversed(call.options):
+        if option.name in _OPTIONS:
+            arguments[option.start : option.end] = [option.name, str(jobs)]
+    return call._replace(arguments=tuple(arguments))
+
+
+def _makeflags(environment: Mapping[str, str]) -> Call:
+    flags = f"{environment.get('GNUMAKEFLAGS', '')} {environment.get('MAKEFLAGS', '')}"
+    return Call("make", tuple(flags.split()), "")
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text.isdecimal() else None

@@ -1,0 +1,122 @@
+"""Reads CMakePresets.json and CMakeUserPresets.json, as cmake-presets(7) defines them. LIGHT."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Preset = dict[str, Any]
+_NOT_INHERITED = ("name", "hidden", "inherits", "description", "displayName")
+
+
+class Presets:
+    """A file that CMake would reject yields no presets here; CMake itself will say why."""
+
+    def __init__(self, source_folder: str) -> None:
+        self.source_folder = source_folder
+        self._defined: dict[tuple[str, str], Preset] = {}
+        self._read: set[str] = set()
+        for name in ("CMakeUserPresets.json", "CMakePresets.json"):
+            self._load(os.path.join(source_folder, name))
+
+    def _load(self, path: str) -> None:
+        if path in self._read:
+            return
+        self._read.add(path)
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                content = json.load(file)
+            for kind in ("configure", "build", "test", "workflow"):
+                for preset in content.get(f"{kind}Presets", ()):
+                    self._defined.setdefault((kind, preset["name"]), {**preset, "file": path})
+            for included in content.get("include", ()):
+                name = self.expand(included, {"file": path})
+                self._load(os.path.normpath(os.path.join(os.path.dirname(path), name)))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return
+
+    def get(self, kind: str, name: str, heirs: tuple[str, ...] = ()) -> Preset:
+        """The preset with all that it inherits; empty if there is none of that name."""
+        own = {} if name in heirs else self._defined.get((kind, name), {})
+        parents = own.get("inherits", [])
+        merged = dict(own)
+        for parent in [parents] if isinstance(parents, str) else parents:
+            for key, value in self.get(kind, parent, (*heirs, name)).items():
+                if key in ("cacheVariables", "environment"):
+                    merged[key] = {**value, **merged.get(key, {})}
+                elif key not in _NOT_INHERITED:
+                    merged.setdefault(key, value)
+        return merged
+
+    def usable(self) -> Iterator[Preset]:
+        """The configure presets that `cmake --list-presets` would show."""
+        for kind, name in self._defined:
+            preset = self.get(kind, name)
+            if kind == "configure" and not preset.get("hidden") and self._holds(preset):
+                yield preset
+
+    def configure_preset(self, kind: str, name: str) -> Preset:
+        """The configure preset behind a preset of any kind."""
+        preset = self.get(kind, name)
+        if kind == "workflow":
+            name = next((step.get("name", "") for step in preset.get("steps", ())), "")
+        return self.get("configure", preset.get("configurePreset", name))
+
+    def binary_folder(self, preset: Preset) -> str | None:
+        if not isinstance(preset.get("binaryDir"), str):
+            return None
+        folder = self.expand(preset["binaryDir"], preset)
+        return os.path.normpath(os.path.join(self.source_folder, folder))
+
+    def entries(self, preset: Preset) -> dict[str, str]:
+        entries = {}
+        for name, value in preset.get("cacheVariables", {}).items():
+            value = value.get("value") if isinstance(value, dict) else value
+            if value is not None:
+                text = str(value).upper() if isinstance(value, bool) else str(value)
+                entries[name] = self.expand(text, preset)
+        return entries
+
+    def expand(self, text: str, preset: Preset, within: tuple[str, ...] = ()) -> str:
+        macros = {
+            "sourceDir": self.source_folder,
+            "sourceParentDir": os.path.dirname(self.source_folder),
+            "sourceDirName": os.path.basename(self.source_folder),
+            "presetName": preset.get("name", ""),
+            "generator": preset.get("generator", ""),
+            "hostSystemName": os.uname().sysname,
+            "fileDir": os.path.dirname(preset.get("file", "")),
+            "dollar": "$",
+            "pathListSep": os.pathsep,
+        }
+
+        def value(macro: re.Match[str]) -> str:
+            namespace, name = macro.groups()
+            if not namespace:
+                return str(macros.get(name, ""))
+            own = preset.get("environment", {}).get(name)
+            if namespace == "env" and own is not None and name not in within:
+                return self.expand(own, preset, (*within, name))
+            return os.environ.get(name, "")
+
+        return re.sub(r"\$(|env|penv)\{([^}]*)\}", value, text)
+
+    def _holds(self, preset: Preset) -> bool:
+        def test(condition: Any) -> bool:
+            if not isinstance(condition, dict):
+                return condition is not False
+            kind = condition.get("type", "")
+            subject = self.expand(condition.get("lhs", condition.get("string", "")), preset)
+            if kind in ("anyOf", "allOf"):
+                return (any if kind == "anyOf" else all)(map(test, condition.get("conditions", ())))
+            if kind in ("not", "const"):
+                return test(condition.get("condition", condition.get("value"))) == (kind == "const")
+            if "regex" in condition:
+                found = bool(re.search(self.expand(condition["regex"], preset), subject))
+            else:
+                others = condition.get("list", [condition.get("rhs", "")])
+                found = subject in (self.expand(other, preset) for other in others)
+            return found != kind.startswith("not")
+
+        return test(preset.get("condition"))

@@ -1,0 +1,1 @@
+"""Finds the project, recognises its profile and turns that into steps."""

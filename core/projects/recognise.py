@@ -1,0 +1,7 @@
+"""Chooses the profile of a project."""
+
+from .profile import Profile
+
+
+def recognise(root: str, name: str | None = None) -> Profile:
+    return Profile("unknown")
