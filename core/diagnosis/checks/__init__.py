@@ -1,0 +1,1 @@
+"""The logic that rules name: conditions and evidence that no pattern can express."""

@@ -1,0 +1,110 @@
+"""Chooses the rule that explains a failure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..analysis.findings import Failure, Findings
+from .cause import Cause
+from .checks.registry import run_check
+from .details import well_shaped
+from .rulebook import load_rulebook
+from .rules import Rule, Scope
+from .scene import Scene
+from .wording import clipped, fill
+
+if TYPE_CHECKING:
+    from ..jobs.kills import Kills
+    from ..machine.facts import Facts
+
+SPECIFIC, VAGUE = 40, 20
+# A specific message is believed even some lines from the error, but a vague one only within it.
+_SEARCHES: tuple[tuple[range, Scope], ...] = (
+    (range(SPECIFIC, 101), "error"),
+    (range(SPECIFIC, 101), "diagnostic"),
+    (range(VAGUE, SPECIFIC), "error"),
+    (range(SPECIFIC, 101), "output"),
+    (range(VAGUE), "error"),
+)
+_WIDENING: tuple[Scope, ...] = ("error", "diagnostic", "output", "log")
+_LONGEST_EVIDENCE = 240
+
+
+class _Match(NamedTuple):
+    rule: Rule
+    details: dict[str, str]
+    evidence: tuple[str, ...]
+
+
+def diagnose(
+    failure: Failure, findings: Findings, facts: Facts | None = None, kills: Kills | None = None
+) -> Cause:
+    """`facts` and `kills` must be those of the machine that printed the log, or None."""
+    rulebook = load_rulebook()
+    scene = Scene(failure, findings, facts, kills, rulebook.translations)
+    skipped = tuple(f"A rule file was left out: {problem}" for problem in rulebook.problems)
+    match = _refined(next(_matches(rulebook.rules, scene)), rulebook.rules, scene)
+    return Cause(
+        id=match.rule.cause,
+        summary=fill(match.rule.summary, match.details),
+        advice=fill(match.rule.advice, match.details),
+        evidence=(*dict.fromkeys(match.evidence), *skipped),
+        details=match.details,
+        fixes=match.rule.fixes,
+        rule=match.rule.id,
+    )
+
+
+def _matches(rules: Sequence[Rule], scene: Scene) -> Iterator[_Match]:
+    for ranks, reach in _SEARCHES:
+        for rule in rules:
+            if rule.rank in ranks and not rule.refines:
+                scope = reach if rule.scope == "error" else max(reach, rule.scope, key=_WIDENING.index)
+                if match := _try(rule, scene, scope, None):
+                    yield match
+    yield _Match(_UNKNOWN, {}, ())
+
+
+def _refined(match: _Match, rules: Sequence[Rule], scene: Scene, floor: int = -1) -> _Match:
+    """Each refinement must outrank the one before it, so the chain ends."""
+    for rule in rules:
+        applies = match.rule.cause in rule.refines or match.rule.id in rule.refines
+        if applies and rule.rank > floor and (better := _try(rule, scene, rule.scope, match)):
+            return _refined(better, rules, scene, rule.rank)
+    return match
+
+
+def _try(rule: Rule, scene: Scene, scope: Scope, base: _Match | None) -> _Match | None:
+    text = scene.at(scope)
+    found = next(text.matches(rule.patterns), None)
+    if (rule.patterns and not found) or any(text.matches(rule.unless)):
+        return None
+    support = next(scene.log.matches(rule.requires), None) if rule.requires else None
+    if rule.requires and not support:
+        return None
+
+    details = (base.details if base else {}) | rule.details
+    evidence = list(base.evidence if base else ())
+    if found:
+        details |= well_shaped(found.groupdict())
+        evidence.append(clipped(text.quote(found), _LONGEST_EVIDENCE))
+    if support:
+        details |= well_shaped(support.groupdict())
+        evidence.append(clipped(scene.log.quote(support), _LONGEST_EVIDENCE))
+    for name in rule.checks:
+        verdict = run_check(name, scene, details)
+        if verdict is None:
+            return None
+        details |= well_shaped(verdict.details)
+        evidence += verdict.evidence
+    return _Match(rule, details, tuple(evidence))
+
+
+_UNKNOWN = Rule(
+    id="unknown",
+    cause="unknown",
+    rank=0,
+    summary="No rule knows this failure.",
+    advice="Read the failed job's last lines: the reason is usually just above the first complaint.",
+)

@@ -1,0 +1,128 @@
+"""Reads rule files, and says which key of a bad one is at fault."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from .. import tomlfile
+from ..errors import UserError
+from .cause import CAUSE_IDS, CauseId
+from .checks.registry import CHECKS
+from .details import SHAPES, well_shaped
+from .patterns import pattern
+from .rules import Rule, Rulebook, Scope
+from .wording import placeholders
+
+
+class WrittenRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """docs/rules.md explains each key."""
+
+    id: str
+    cause: CauseId
+    rank: Annotated[int, msgspec.Meta(ge=0, le=100)]
+    summary: str
+    advice: str = ""
+    scope: Scope = "error"
+    patterns: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    refines: tuple[str, ...] = ()
+    details: dict[str, str] = {}
+    checks: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()
+    matches: tuple[str, ...] = ()
+    rejects: tuple[str, ...] = ()
+
+
+class RuleFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    rule: tuple[WrittenRule, ...] = ()
+
+
+def read_rules(path: Path) -> tuple[WrittenRule, ...]:
+    return tomlfile.load(path, RuleFile).rule
+
+
+def read_rulebook(bundled: Sequence[Path], users: Sequence[Path], translations: Path) -> Rulebook:
+    """The bundled rules are checked by the tests, which spares compiling all their patterns here."""
+    written = {rule.id: rule for path in bundled for rule in read_rules(path)}
+    problems = []
+    for path in users:
+        try:
+            rules = read_rules(path)
+            validate(path, rules, written)
+        except UserError as error:
+            problems.append(str(error))
+        else:
+            # A user's rule replaces ours of the same id, and goes first among those of its rank.
+            own = {rule.id: rule for rule in rules}
+            written = own | written | own
+    phrases = [
+        (foreign, english)
+        for english, versions in tomlfile.read(translations).items()
+        for foreign in versions
+    ]
+    return Rulebook(
+        rules=tuple(map(_prepared, sorted(written.values(), key=lambda rule: -rule.rank))),
+        translations=tuple(sorted(phrases, key=lambda pair: -len(pair[0]))),
+        problems=tuple(problems),
+    )
+
+
+def _prepared(rule: WrittenRule) -> Rule:
+    fields = {name: getattr(rule, name) for name in Rule.__struct_fields__}
+    for key in ("patterns", "requires", "unless"):
+        fields[key] = tuple(map(pattern, fields[key]))
+    return Rule(**fields)
+
+
+def validate(path: Path, rules: Sequence[WrittenRule], other_ids: Collection[str]) -> None:
+    ids = [rule.id for rule in rules]
+    for index, rule in enumerate(rules):
+        for key, problem in _problems(rule, ids[:index], [*CAUSE_IDS, *other_ids, *ids]):
+            raise UserError(f"{path}: key 'rule[{index}].{key}': {problem}")
+
+
+def _problems(
+    rule: WrittenRule, earlier_ids: list[str], refinable: list[str]
+) -> Iterator[tuple[str, str]]:
+    from ..fixes.remedies.registry import FIX_NAMES
+
+    if rule.id in earlier_ids:
+        yield "id", f"{rule.id!r} is used twice"
+    if not rule.patterns and not rule.refines:
+        yield "patterns", "a rule needs a pattern, or a cause that it refines"
+    for key in ("patterns", "requires", "unless"):
+        for index, source in enumerate(getattr(rule, key)):
+            for problem in _pattern_problems(source):
+                yield f"{key}[{index}]", problem
+    for key, kind, names, known in (
+        ("summary", "placeholder", placeholders(rule.summary), SHAPES),
+        ("advice", "placeholder", placeholders(rule.advice), SHAPES),
+        ("details", "detail", rule.details, SHAPES),
+        ("refines", "cause or rule", rule.refines, refinable),
+        ("checks", "check", rule.checks, CHECKS),
+        ("fixes", "fix", rule.fixes, FIX_NAMES),
+    ):
+        yield from ((key, _unknown(kind, name, known)) for name in names if name not in known)
+    for name in rule.details.keys() - well_shaped(rule.details):
+        yield f"details.{name}", f"{rule.details[name]!r} is not a valid {name}"
+
+
+def _pattern_problems(source: str) -> Iterator[str]:
+    try:
+        compiled = pattern(source).compiled()
+    except KeyError as error:
+        yield _unknown("placeholder", error.args[0], SHAPES)
+    except (re.error, OverflowError, RecursionError) as error:
+        yield f"not a valid regular expression: {getattr(error, 'msg', error)}"
+    else:
+        yield from (_unknown("detail", key, SHAPES) for key in compiled.groupindex.keys() - SHAPES)
+        if compiled.search(""):
+            yield "it matches every log, even an empty one"
+
+
+def _unknown(kind: str, name: str, known: Collection[str]) -> str:
+    return f"unknown {kind} {name!r}{tomlfile.suggestion(name, list(known))}"

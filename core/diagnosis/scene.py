@@ -1,0 +1,95 @@
+"""Everything that rules may look at: a failure's text at each scope, and facts about its machine."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..analysis.findings import Failure, Findings
+from .patterns import Text
+from .rules import Scope
+
+if TYPE_CHECKING:
+    from ..jobs.kills import Kills
+    from ..machine.facts import Facts
+
+_LINE_HEAD, _LINE_TAIL = 700, 300
+_OTHER_FAILURES = 8
+_QUOTES = "'`´‘’‚“”„«»「」"
+# Progress reports and warnings say "not found" all the time without stopping anything.
+_CHATTER = re.compile(r"\s*(?:-- |checking |\[ *\d+[%/])|.{0,300}?\b\w{0,20}[wW]arning ?[:#C]")
+
+
+class Scene:
+    def __init__(
+        self,
+        failure: Failure,
+        findings: Findings,
+        facts: Facts | None,
+        kills: Kills | None,
+        translations: Iterable[tuple[str, str]],
+    ) -> None:
+        self.failure = failure
+        self.findings = findings
+        self.facts = facts
+        self.kills = kills
+        self._translations = translations
+
+    def at(self, scope: Scope) -> Text:
+        text: Text = getattr(self, scope)
+        return text
+
+    @cached_property
+    def error(self) -> Text:
+        return self._text(self._error_lines)
+
+    @cached_property
+    def diagnostic(self) -> Text:
+        return self._text((*self.failure.context, *self._error_lines))
+
+    @cached_property
+    def output(self) -> Text:
+        said = (line for line in self.failure.job_output if not _CHATTER.match(line))
+        return self._text((*self.diagnostic.lines, *said))
+
+    @cached_property
+    def log(self) -> Text:
+        failure = self.failure
+        others = self.findings.failures[:_OTHER_FAILURES]
+        return self._text(
+            (
+                *self.diagnostic.lines,
+                *failure.job_output,
+                *failure.warnings,
+                failure.command or "",
+                failure.job or "",
+                *self.findings.toolchain,
+                *(f"{other.text} {other.message}" for other in others if other != failure),
+            )
+        )
+
+    @property
+    def _error_lines(self) -> tuple[str, ...]:
+        text, message = self.failure.text, self.failure.message
+        return (text,) if message in text else (text, message)
+
+    def _text(self, lines: Iterable[str]) -> Text:
+        kept = [_shortened(line) for line in lines if line.strip()]
+        uniform = "\n".join(" ".join(line.replace("：", ": ").split()) for line in kept)
+        # French pads its colons and quotation marks; German has the same marks the other way round.
+        uniform = re.sub(r"(?<!\S)« ([^«»\n]{1,300}?) »", r'"\1"', uniform) if "« " in uniform else uniform
+        uniform = uniform.replace(" :", ":")
+        for quote in _QUOTES:
+            uniform = uniform.replace(quote, '"')
+        for foreign, english in self._translations:
+            uniform = uniform.replace(foreign, english)
+        return Text(kept, uniform)
+
+
+def _shortened(line: str) -> str:
+    """Long lines are template arguments or flags, with what matters at either end."""
+    if len(line) <= _LINE_HEAD + _LINE_TAIL:
+        return line
+    return f"{line[:_LINE_HEAD]} … {line[-_LINE_TAIL:]}"

@@ -1,0 +1,31 @@
+"""Fills a rule's sentences with details. A part in [brackets] is left out if it lacks one."""
+
+import re
+from collections.abc import Mapping
+
+_PLACEHOLDER = r"\{(\w+)\}"
+_OPTIONAL = r"\[([^\[\]{]*\{[^\[\]]*)\]"
+_LONGEST_DETAIL = 120
+
+
+def placeholders(template: str) -> list[str]:
+    return re.findall(_PLACEHOLDER, template)
+
+
+def required_placeholders(template: str) -> list[str]:
+    return placeholders(re.sub(_OPTIONAL, "", template))
+
+
+def fill(template: str, details: Mapping[str, str]) -> str:
+    def optional(part: re.Match[str]) -> str:
+        return part[1] if all(key in details for key in placeholders(part[1])) else ""
+
+    def detail(placeholder: re.Match[str]) -> str:
+        return clipped(details.get(placeholder[1], "(unknown)"), _LONGEST_DETAIL)
+
+    return re.sub(_PLACEHOLDER, detail, re.sub(_OPTIONAL, optional, template))
+
+
+def clipped(text: str, length: int) -> str:
+    half = length // 2
+    return text if len(text) <= length else f"{text[: half - 1]}…{text[-half:]}"
