@@ -1,0 +1,28 @@
+# Each target makes the virtual environment it needs, with cmake and ninja from their wheels.
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo test lint benchmarks
+
+demo: $(VENV)/.has-demo
+	@$(VENV)/bin/buildmedic demo
+
+test: $(VENV)/.has-test
+	$(VENV)/bin/pytest -q -n auto --maxprocesses 8 --dist worksteal
+
+lint: $(VENV)/.has-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
+
+benchmarks: $(VENV)/.has-test
+	$(VENV)/bin/python benchmarks/run.py
+
+$(VENV)/.has-%: pyproject.toml | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --editable '.[$*]'
+	@touch $@
+
+$(VENV)/bin/pip:
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,38 @@
+"""Runs the benchmarks, all or those named, and prints a Markdown table for each."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from harness import Row
+
+
+def available() -> list[str]:
+    files = sorted(Path(__file__).parent.glob("*.py"))
+    return [file.stem for file in files if "\ndef measure(" in file.read_text()]
+
+
+def cells(row: Row) -> list[str]:
+    figure = row.ours if row.theirs is None else row.ours / row.theirs
+    peer = ratio = target = ""
+    if row.theirs is not None:
+        peer, ratio = f"{row.peer}: {row.theirs:.3g} {row.unit}", f"{figure:.3g}x"
+    if row.limit is not None:
+        unit = f" {row.unit}" if row.theirs is None else "x"
+        target = f"{row.limit:.3g}{unit}: {'met' if figure <= row.limit else '**missed**'}"
+    return [row.what, f"{row.ours:.3g} {row.unit}", peer, ratio, target]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(available()))
+    for name in parser.parse_args().names or available():
+        if name not in available():
+            parser.error(f"no benchmark is named {name}")
+        print(f"\n### {name}\n\n| What | buildmedic | Beside | Ratio | Target |\n{'|---' * 5}|")
+        for row in import_module(name).measure():
+            print(f"| {' | '.join(cells(row))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
