@@ -7,6 +7,7 @@ commands, as even `make -n` and `ninja -n` would.
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from glob import escape, glob
 from typing import ClassVar, Literal
 
@@ -34,9 +35,16 @@ class Build:
         self.knobs = own_knobs
         self.call = main_call(step.command, step.cwd)
         self.environment = {**environment, **dict(step.variables), **dict(self.call.variables)}
-        self.build_folder = folder_of(self.call)
 
-    @property
+    @classmethod
+    def owns(cls, folder: str) -> bool:
+        return any(os.path.exists(os.path.join(folder, marker)) for marker in cls.markers)
+
+    @cached_property
+    def build_folder(self) -> str:
+        return folder_of(self.call)
+
+    @cached_property
     def source_folder(self) -> str:
         return self.build_folder
 

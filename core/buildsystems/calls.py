@@ -120,7 +120,7 @@ class _Rewriter(NamedTuple):
 
     def script(self, script: str, cwd: str, variables: dict[str, str]) -> str:
         subshells, changes = [], list[tuple[int, int, str]]()
-        for words, operator in simple_commands(script):
+        for words, operator, _ in simple_commands(script):
             old = new = tuple(word.text for word in words)
             if old[:1] in (("cd",), ("pushd",)):
                 if len(old) == 1 or old[-1] == "-" or not words[-1].literal:

@@ -106,8 +106,8 @@ class Presets:
         def test(condition: Any) -> bool:
             if not isinstance(condition, dict):
                 return condition is not False
-            kind = condition.get("type", "")
-            subject = self.expand(condition.get("lhs", condition.get("string", "")), preset)
+            kind = str(condition.get("type"))
+            subject = self.expand(condition.get("lhs") or condition.get("string", ""), preset)
             if kind in ("anyOf", "allOf"):
                 return (any if kind == "anyOf" else all)(map(test, condition.get("conditions", ())))
             if kind in ("not", "const"):

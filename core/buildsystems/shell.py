@@ -27,11 +27,12 @@ class Word(NamedTuple):
 class SimpleCommand(NamedTuple):
     words: tuple[Word, ...]  # without redirections
     operator: str  # the one that follows it; "" at the end
+    redirected: bool
 
 
 def simple_commands(script: str) -> list[SimpleCommand]:
     """Empty if the script is more than a list of simple commands and subshells."""
-    commands, position, redirected = [], 0, False
+    commands, position, redirected, file_due = [], 0, False, False
     words: list[Word] = []
     token = re.compile(_TOKEN)
     while position < len(script):
@@ -40,20 +41,22 @@ def simple_commands(script: str) -> list[SimpleCommand]:
             return []
         position = found.end()
         if found["redirection"]:
-            redirected = True
+            redirected = file_due = True
         elif found["operator"]:
-            commands.append(SimpleCommand(tuple(words), found["operator"]))
-            words = []
-        elif found["word"] and redirected:
-            redirected = False
+            commands.append(SimpleCommand(tuple(words), found["operator"], redirected))
+            words, redirected = [], False
+        elif found["word"] and file_due:
+            file_due = False
         elif found["word"]:
             if not words and found["word"] in _KEYWORDS:
                 return []
             words.append(_word(found["word"], found.start(), position))
-    return [*commands, SimpleCommand(tuple(words), "")]
+    return [*commands, SimpleCommand(tuple(words), "", redirected)]
 
 
 def _word(written: str, start: int, end: int) -> Word:
+    if not re.search(r"""['"\\$`*?~]""", written):
+        return Word(written, start, end, literal=True)
     import shlex
 
     expandable = re.sub(r"""(?s)\\.|'[^']*'|("(?:[^"\\]|\\.)*")""", _expandable_part, written)

@@ -1,0 +1,249 @@
+"""Builds in a CMake folder, under cmake, make or ninja."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..projects.root import recorded_source
+from ..runs.request import Step
+from . import flags as compiler_flags
+from .amend import with_entries
+from .answers import Change, Configuration, JobCommand
+from .build import Build, Language
+from .calls import Call
+from .cmakefolder.cache import Cache
+from .cmakefolder.externalprojects import ExternalProject, external_projects
+from .cmakefolder.lists import declared
+from .cmakefolder.makefiles import GeneratedMakefiles
+from .cmakefolder.usage import usage
+from .folder import cmake_preset, cmake_source, folder_of
+from .ninja import NinjaBuild
+from .presets import Presets
+from .reading import editable_files, read_text
+
+# A folder's first configure takes these entries from the environment.
+_FROM_ENVIRONMENT = {
+    "CMAKE_C_COMPILER": "CC",
+    "CMAKE_CXX_COMPILER": "CXX",
+    "CMAKE_CUDA_COMPILER": "CUDACXX",
+    "CMAKE_CUDA_HOST_COMPILER": "CUDAHOSTCXX",
+    "CMAKE_CUDA_ARCHITECTURES": "CUDAARCHS",
+    "CMAKE_C_FLAGS": "CFLAGS",
+    "CMAKE_CXX_FLAGS": "CXXFLAGS",
+    "CMAKE_CUDA_FLAGS": "CUDAFLAGS",
+    "CMAKE_GENERATOR": "CMAKE_GENERATOR",
+    "CMAKE_BUILD_TYPE": "CMAKE_BUILD_TYPE",
+    "CMAKE_CXX_COMPILER_LAUNCHER": "CMAKE_CXX_COMPILER_LAUNCHER",
+}
+
+
+class CMakeBuild(Build):
+    system = "cmake"
+    tools = ("cmake", "ctest")
+    markers = ("CMakeCache.txt", "CMakeFiles/CMakeDirectoryInformation.cmake")
+
+    @cached_property
+    def build_folder(self) -> str:
+        """make may be started in any subfolder of it."""
+        folder = folder_of(self.call)
+        if self.call.tool == "make":
+            for line in read_text(folder, "Makefile").splitlines():
+                top = line.removeprefix("CMAKE_BINARY_DIR = ").strip('"')
+                if top != line and folder.startswith(os.path.join(top, "")):
+                    return top
+        return folder
+
+    @cached_property
+    def source_folder(self) -> str:
+        if (call := self.configure_call) and cmake_source(call) != self.build_folder:
+            return cmake_source(call)
+        unconfigured = self.call.cwd if cmake_preset(self.call) else self.build_folder
+        return recorded_source(self.build_folder) or unconfigured
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.build_folder)
+
+    @cached_property
+    def _asked(self) -> dict[str, str]:
+        """The entries that the step's own command sets."""
+        call, asked = self.configure_call or self.call, {}
+        if call.tool == "cmake" and (named := cmake_preset(call)):
+            presets = Presets(self.source_folder)
+            preset = presets.configure_preset(*named)
+            if named[0] != "build" or not self.cache.entries:
+                asked = presets.entries(preset) | {"CMAKE_GENERATOR": preset.get("generator", "")}
+        if self.configure_call:
+            for name, _, value in (text.partition("=") for text in call.values("-D")):
+                asked[name.partition(":")[0]] = value
+            asked["CMAKE_GENERATOR"] = call.value("-G") or asked.get("CMAKE_GENERATOR", "")
+        return {name: value for name, value in asked.items() if value}
+
+    def entries(self) -> dict[str, str]:
+        inherited = {
+            e: v for e, name in _FROM_ENVIRONMENT.items() if (v := self.environment.get(name))
+        }
+        return inherited | self.cache.values | self._asked
+
+    def _configuration(self) -> Configuration:
+        stated = declared(self.source_folder)
+        return compiler_flags.completed(
+            usage(self.cache, self.entries(), self._asked, stated, self.which),
+            build_program=self.which(self._build_program()),
+            cmake=self._cmake(),
+            options=tuple(self.cache.options(self.source_folder)),
+        )
+
+    def _cmake(self) -> str:
+        recorded = self.cache.values.get("CMAKE_COMMAND", "")
+        if not self.configure_call and os.path.exists(recorded):
+            return recorded
+        call = self.configure_call or self.call
+        return self.which(call.program if call.tool == "cmake" else "cmake") or "cmake"
+
+    def configure_step(self, change: Change) -> Step | None:
+        if not os.path.isfile(os.path.join(self.source_folder, "CMakeLists.txt")):
+            return None
+        call = Call(self._cmake(), ("-S", self.source_folder, "-B", self.build_folder), "")
+        if change.fresh:
+            generator = self.cache.values.get("CMAKE_GENERATOR")
+            call = (
+                call.adding("-G", generator)
+                if generator and "CMAKE_GENERATOR" not in self._asked
+                else call
+            )
+            call = with_entries(call, tuple(self.cache.options(self.source_folder, change.forget)))
+        if own := self.configure_call:
+            # Its other arguments may be relative to its folder; -S and -B are repeated anyway.
+            call = call.adding(*own.without("", "-S", "-B", "-H").arguments)
+        call = with_entries(call, change.entries)
+        variables = dict([*self.step.variables, *(own or self.call).variables, *change.variables])
+        cwd = own.cwd if own else self.source_folder
+        return Step("configure", (call.program, *call.arguments), cwd, tuple(variables.items()))
+
+    def _runner(self) -> str:
+        if self.call.tool in ("make", "ninja"):
+            return self.call.tool
+        generator = self.entries().get("CMAKE_GENERATOR", "Unix Makefiles")
+        return "ninja" if "Ninja" in generator else "make" if "Makefiles" in generator else ""
+
+    def _build_program(self) -> str:
+        if self.call.tool in ("make", "ninja"):
+            return self.call.program
+        recorded = self.entries().get("CMAKE_MAKE_PROGRAM", "NOTFOUND")
+        return self._runner() if recorded.endswith("NOTFOUND") else recorded
+
+    def _goals(self) -> list[str]:
+        if self.call.tool in ("make", "ninja"):
+            return [word for word in self.call.values("") if "=" not in word]
+        goals, listing = [], False
+        for name, value, *_ in self.call.options:
+            listing = name in ("-t", "--target") or (listing and not name)
+            goals += [value] if listing and value else []
+        return goals
+
+    @cached_property
+    def _generated(self) -> NinjaBuild | GeneratedMakefiles:
+        if self._runner() != "ninja":
+            subfolder = os.path.relpath(folder_of(self.call), self.build_folder)
+            return GeneratedMakefiles(self.build_folder, subfolder, self._goals(), self.environment)
+        step = Step("build", (self._build_program(), *self._goals()), self.build_folder)
+        return NinjaBuild(step, self.environment, self.knobs)
+
+    @cached_property
+    def external_projects(self) -> tuple[ExternalProject, ...]:
+        return external_projects(self.build_folder)
+
+    def sub_builds(self) -> tuple[Build, ...]:
+        folders = (project.build_folder for project in self.external_projects)
+        return tuple(
+            self.cmake_build_in(f) for f in folders if f != self.build_folder and self.owns(f)
+        )
+
+    def job_command(self, job: str, directory: str | None = None) -> JobCommand | None:
+        inner = [b for b in self.sub_builds() if f"{directory}/".startswith(f"{b.build_folder}/")]
+        if inner:
+            return inner[-1].job_command(job, directory)
+        return self._generated.job_command(job) or super().job_command(job, directory)
+
+    def serial_order(self) -> tuple[str, ...]:
+        inner = {build.build_folder: build for build in self.sub_builds()}
+        stamps = {
+            os.path.relpath(f"{p.stamp_folder}/{p.name}-build", self.build_folder): p.build_folder
+            for p in self.external_projects
+            if p.build_folder in inner
+        }
+        order: list[str] = []
+        for job in self._generated.serial_order():
+            if job in stamps:
+                order += inner[stamps[job]].qualified_order()
+            order.append(job)
+        return tuple(order)
+
+    def inputs(self) -> tuple[str, ...] | None:
+        names = self._generated.input_names()
+        # With CONFIGURE_DEPENDS, a file that does not exist yet is an input too.
+        if (
+            names is None
+            or self.external_projects
+            or read_text(self.build_folder, "CMakeFiles/VerifyGlobs.cmake")
+        ):
+            return None
+        return editable_files(names, self.source_folder, self.build_folder)
+
+    def _with_environment(self, entries: dict[str, str], *forget: str) -> Change:
+        """For a fresh folder. Sub-builds are reached only through the environment."""
+        variables = (
+            (_FROM_ENVIRONMENT[n], v) for n, v in entries.items() if n in _FROM_ENVIRONMENT
+        )
+        return Change(tuple(entries.items()), tuple(variables), fresh=True, forget=forget)
+
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
+        entries = {"CMAKE_C_COMPILER": c, "CMAKE_CXX_COMPILER": cxx}
+        entries["CMAKE_CUDA_HOST_COMPILER"] = cuda_host
+        if "CUDA_HOST_COMPILER" in self.cache.values:
+            entries["CUDA_HOST_COMPILER"] = cuda_host  # FindCUDA's
+        return self._with_environment(entries, "OpenMP_*")
+
+    def set_cuda_compiler(self, nvcc: str) -> Change:
+        entries = {"CMAKE_CUDA_COMPILER": nvcc}
+        entries["CUDAToolkit_ROOT"] = os.path.dirname(os.path.dirname(nvcc))
+        if "CUDA_TOOLKIT_ROOT_DIR" in self.cache.values:
+            entries["CUDA_TOOLKIT_ROOT_DIR"] = entries["CUDAToolkit_ROOT"]
+        found_in_it = (
+            "CUDAToolkit_*",
+            "CUDA_*_LIBRARY",
+            "CUDA_*_EXECUTABLE",
+            "CUDA_TOOLKIT_*",
+            "CUDA_CUDART",
+            "CUDA_VERSION",
+        )
+        return self._with_environment(entries, *found_in_it)
+
+    def _set_architectures(self, numbers: Sequence[str]) -> Change | None:
+        if declared(self.source_folder).architectures:
+            return None  # the project's own set() hides the cache entry
+        value = ";".join(numbers)
+        return Change((("CMAKE_CUDA_ARCHITECTURES", value),), (("CUDAARCHS", value),))
+
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change:
+        return self._appending([f"CMAKE_{language.upper()}_FLAGS" for language in languages], flags)
+
+    def add_libraries(self, libraries: Sequence[str]) -> Change:
+        """These come after the objects, unlike the linker flags, and cause no recompile."""
+        return self._appending(
+            [f"CMAKE_{x}_STANDARD_LIBRARIES" for x in self._languages()], libraries
+        )
+
+    def set_launcher(self, launcher: str) -> Change:
+        caches = "ccache" in os.path.basename(launcher)  # distcc and icecc cannot run nvcc
+        languages = (x for x in self._languages() if caches or x != "CUDA")
+        entries = tuple((f"CMAKE_{x}_COMPILER_LAUNCHER", launcher) for x in languages)
+        return Change(entries, entries)
+
+    def _languages(self) -> list[str]:
+        enabled = [x for x in ("C", "CXX", "CUDA") if f"CMAKE_{x}_FLAGS" in self.cache.values]
+        return enabled or ["C", "CXX"]
+
+    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Change:
+        return Change(tuple(compiler_flags.appended(self.entries(), name, words) for name in names))

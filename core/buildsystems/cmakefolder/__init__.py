@@ -1,0 +1,1 @@
+"""Reads the files of a CMake project and its build folder."""

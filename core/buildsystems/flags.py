@@ -1,0 +1,109 @@
+"""Reads compilers, standards and architectures out of compile commands, and spells new ones."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from .answers import Configuration, Pairs
+from .calls import Call, calls
+from .programs import tool_of
+
+LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
+_ARCHITECTURE = r"--?(?:gencode|generate-code|arch|gpu-architecture|code|gpu-code)[= ]+(\S+)"
+
+
+def compiler_index(words: Sequence[str]) -> int | None:
+    return next((i for i, word in enumerate(words) if tool_of(word) == "compiler"), None)
+
+
+def configuration(
+    scripts: Iterable[str], cwd: str, which: Callable[[str | None], str | None]
+) -> Configuration:
+    """What these commands use; where they differ, the first counts."""
+    found = Configuration()
+    for script in scripts:
+        for call in calls(("sh", "-c", script), cwd):
+            found = completed(found, **_uses(call, which))
+    return found
+
+
+def completed(found: Configuration, **more: Any) -> Configuration:
+    """Fills in only what is still unknown."""
+    return replace(found, **{k: v for k, v in more.items() if v and not getattr(found, k)})
+
+
+def _uses(call: Call, which: Callable[[str | None], str | None]) -> dict[str, Any]:
+    launcher = None
+    if os.path.basename(call.program) in LAUNCHERS and call.arguments:
+        launcher, call = call.program, Call(call.arguments[0], call.arguments[1:], call.cwd)
+    if call.tool != "compiler" or "\0" in call.program:
+        return {}
+    name, text = os.path.basename(call.program), " ".join(call.arguments)
+    program = which(call.path(call.program) if os.sep in call.program else call.program)
+    uses: dict[str, Any] = {"launcher": launcher, "standard": standard(text)}
+    if "nvcc" in name:
+        host = call.value("-ccbin", "--compiler-bindir")
+        return uses | {
+            "cuda_compiler": program,
+            "cuda_host_compiler": None if "\0" in (host or "") else which(host),
+            "architectures": architectures(text),
+            "uses_cuda": True,
+        }
+    if re.search("fortran|hipcc", name):
+        return {}
+    return uses | {"cxx_compiler" if "++" in name else "c_compiler": program}
+
+
+def standard(flags: str) -> str | None:
+    found = re.findall(r"-std[= ](?:c|gnu)(\+\+\w+)", flags)
+    return f"c{found[-1]}" if found else None
+
+
+def architectures(flags: str) -> tuple[str, ...]:
+    """Spelt as CMake does: 86 is machine code and PTX, 86-real and 86-virtual one of them."""
+    kinds: dict[str, set[str]] = {}
+    for value in re.findall(_ARCHITECTURE, flags):
+        if value in ("native", "all", "all-major"):
+            return (value,)
+        for kind, number in re.findall(r"(sm|compute)_(\d+[a-z]?)", value.rpartition("code=")[2]):
+            kinds.setdefault(number, set()).update(
+                [kind] if "code=" in value else [kind, "compute"]
+            )
+    suffixes: dict[tuple[str, ...], str] = {("sm",): "-real", ("compute",): "-virtual"}
+    return tuple(number + suffixes.get(tuple(both), "") for number, both in kinds.items())
+
+
+def only_architectures(flags: str) -> bool:
+    return bool(flags.strip()) and not re.sub(_ARCHITECTURE, "", flags).strip()
+
+
+def gencodes(numbers: Sequence[str]) -> tuple[str, ...]:
+    return tuple(
+        f"-gencode=arch=compute_{number},code={kind}_{number}"
+        for number in numbers
+        for kind in ("sm", "compute")
+    )
+
+
+def kept_anywhere(libraries: Sequence[str]) -> tuple[str, ...]:
+    """For a place before the objects, where the linker would drop a library as not yet needed."""
+    return ("-Wl,--push-state,--no-as-needed", *libraries, "-Wl,--pop-state")
+
+
+def appended(current: Mapping[str, str], name: str, words: Sequence[str]) -> tuple[str, str]:
+    return name, f"{current.get(name, '')} {shlex.join(words)}".strip()
+
+
+def toolkit_variables(nvcc: str, environment: Mapping[str, str]) -> Pairs:
+    """Every way in which a build that is not told may look for its toolkit."""
+    programs = os.path.dirname(nvcc)
+    return (
+        ("CUDACXX", nvcc),
+        ("CUDA_HOME", os.path.dirname(programs)),
+        ("CUDA_PATH", os.path.dirname(programs)),
+        ("PATH", programs + os.pathsep + environment.get("PATH", os.defpath)),
+    )

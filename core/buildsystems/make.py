@@ -1,0 +1,152 @@
+"""Builds by a hand-written makefile."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from . import flags as compiler_flags
+from .answers import Change, Configuration, JobCommand
+from .build import Build, Language
+from .makefile.reader import Makefile
+from .makefile.targets import BUILT_IN
+from .makefile.variables import UNKNOWN
+from .makefile.walk import Job, jobs
+from .recipes import job_from_recipe
+
+# The variables through which flags may reach each language's compiler, best first.
+_FLAGS = {
+    "c": ("CFLAGS", "CPPFLAGS", "CC"),
+    "cxx": ("CXXFLAGS", "CPPFLAGS", "CCFLAGS", "CFLAGS", "CXX"),
+}
+_LIBRARIES = ("LDLIBS", "LIBS", "LOADLIBES")
+
+
+class MakeBuild(Build):
+    system = "make"
+    tools: ClassVar[tuple[str, ...]] = ("make",)
+
+    @cached_property
+    def _jobs(self) -> list[Job]:
+        return jobs(self.call, self.environment) if self.call.tool == "make" else []
+
+    @cached_property
+    def _makefiles(self) -> list[Makefile]:
+        return list(dict.fromkeys(job.targets.makefile for job in self._jobs))
+
+    @cached_property
+    def _referenced(self) -> set[str]:
+        """The variables that the makefiles use, or the built-in rules on which they rely."""
+        texts = [text for makefile in self._makefiles for text in makefile.texts]
+        used = {job.targets.rule(job.name).recipe[0] for job in self._jobs}
+        texts += used.intersection(rule.recipe[0] for _, rule in BUILT_IN)
+        return set(re.findall(r"\$[({](\w+)[)}]", "\n".join(texts)))
+
+    def variable(self, *names: str) -> str | None:
+        """The final value of the first of these variables that the build uses."""
+        name = self._first_used(names)
+        values = [makefile.scope.value(name) for makefile in self._makefiles] if name else []
+        value = next(filter(None, values), "").strip()
+        return None if UNKNOWN in value else value or None
+
+    def _first_used(self, names: Sequence[str]) -> str | None:
+        return next((name for name in names if name in self._referenced), None)
+
+    def _configuration(self) -> Configuration:
+        # One command for each distinct recipe shows what runs, whatever the variables are called.
+        samples = {id(job.targets.rule(job.name).recipe): job for job in self._jobs}
+        lines = [line for job in list(samples.values())[:200] for line in job.commands()]
+        found = compiler_flags.configuration(lines, self.build_folder, self.which)
+        program = self.which(self.call.program)
+        return compiler_flags.completed(found, configured=True, build_program=program)
+
+    def job_command(self, job: str, directory: str | None = None) -> JobCommand | None:
+        named = [found for found in self._jobs if found.name == job]
+        if directory and len({found.folder for found in named}) > 1:
+            named = [found for found in named if found.folder == os.path.normpath(directory)]
+        if not named:
+            return super().job_command(job, directory)
+        lines = named[0].commands()
+        if len({found.folder for found in named}) > 1 or UNKNOWN in "".join(lines):
+            return None
+        return job_from_recipe(lines, named[0].folder)
+
+    def serial_order(self) -> tuple[str, ...]:
+        order = [
+            job.name if job.folder == self.build_folder else os.path.join(job.folder, job.name)
+            for job in self._jobs
+            if UNKNOWN not in job.name
+        ]
+        return tuple(dict.fromkeys([*order, *super().serial_order()]))
+
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change | None:
+        """Arguments, because a makefile's own `CXX = g++` beats the environment."""
+        chosen = {"CC": c, "CXX": cxx}
+        arguments = tuple(self._replacing(n, p) for n, p in chosen.items() if n in self._referenced)
+        variables = self._nvcc_flags(["-ccbin", cuda_host]) if self._uses_nvcc() else ()
+        return Change(variables=variables, arguments=arguments) if arguments or variables else None
+
+    def _replacing(self, name: str, program: str) -> str:
+        """Keeps a launcher before the compiler and flags after it: CXX = ccache g++ -std=c++11."""
+        words = (self.variable(name) or "").split()
+        index = compiler_flags.compiler_index(words)
+        before, after = ([], []) if index is None else (words[:index], words[index + 1 :])
+        return f"{name}=" + _escaped(" ".join([*before, shlex.quote(program), *after]))
+
+    def _uses_nvcc(self) -> bool:
+        return self._configuration().uses_cuda
+
+    def _nvcc_flags(self, flags: Sequence[str]) -> tuple[tuple[str, str], ...]:
+        return (compiler_flags.appended(self.environment, "NVCC_APPEND_FLAGS", flags),)
+
+    def set_cuda_compiler(self, nvcc: str) -> Change | None:
+        toolkit = os.path.dirname(os.path.dirname(nvcc))
+        homes = [n for n in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT") if n in self._referenced]
+        arguments = [f"{name}={_escaped(toolkit)}" for name in homes]
+        if name := self._first_used(("NVCC", "CUDACXX")):
+            arguments.append(self._replacing(name, nvcc))
+        path = compiler_flags.toolkit_variables(nvcc, self.environment)
+        return Change(variables=path, arguments=tuple(arguments))
+
+    def _set_architectures(self, numbers: Sequence[str]) -> Change | None:
+        """Only where one variable holds nothing but the architectures."""
+        for name in sorted(self._referenced):
+            value = self.variable(name) or ""
+            if compiler_flags.only_architectures(value):
+                return Change(arguments=(f"{name}={' '.join(compiler_flags.gencodes(numbers))}",))
+        return None
+
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
+        names = (self._first_used(_FLAGS[x]) for x in languages if x != "cuda")
+        arguments = tuple(_appending(name, flags) for name in dict.fromkeys(names) if name)
+        variables = self._nvcc_flags(flags) if "cuda" in languages and self._uses_nvcc() else ()
+        return Change(variables=variables, arguments=arguments) if arguments or variables else None
+
+    def add_libraries(self, libraries: Sequence[str]) -> Change | None:
+        if name := self._first_used(_LIBRARIES):
+            return Change(arguments=(_appending(name, libraries),))
+        name = self._first_used(("LDFLAGS", "CXX", "CC"))
+        kept = compiler_flags.kept_anywhere(libraries)
+        return Change(arguments=(_appending(name, kept),)) if name else None
+
+    def set_launcher(self, launcher: str) -> Change | None:
+        arguments = []
+        for name in ("CC", "CXX"):
+            words = (self.variable(name) or "").split()
+            if words:
+                own = " ".join(words[compiler_flags.compiler_index(words) or 0 :])
+                arguments.append(f"{name}=" + _escaped(f"{shlex.quote(launcher)} {own}"))
+        return Change(arguments=tuple(arguments)) if arguments else None
+
+
+def _appending(name: str, words: Sequence[str]) -> str:
+    """`make CFLAGS=-x` would discard the makefile's own flags; a variable for the pattern `%` is
+    appended to them when each recipe runs, in sub-makes too."""
+    text = _escaped(shlex.join(words)).replace("#", "\\#")
+    return f"--eval=%: private override {name} += {text}"
+
+
+def _escaped(text: str) -> str:
+    return text.replace("$", "$$")

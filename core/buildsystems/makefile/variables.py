@@ -1,0 +1,181 @@
+"""make's variables, and the expansion of references and functions in text."""
+
+import os
+import re
+from collections import ChainMap
+from collections.abc import Callable, Iterator, MutableMapping
+from glob import glob
+from typing import NamedTuple
+
+from .patterns import select, substitute
+
+UNKNOWN = "\0"  # stands for text that only running a command would give
+ORIGINS = ("default", "environment", "file", "command line", "override", "automatic")  # weak first
+
+
+class Variable(NamedTuple):
+    text: str
+    origin: str = "automatic"
+    recursive: bool = False
+
+
+def _each(change: Callable[[str], str]) -> Callable[[str], str]:
+    return lambda text: " ".join(map(change, text.split()))
+
+
+def _words(first: str, last: str, text: str) -> str:
+    return " ".join(text.split()[int(first) - 1 : int(last)])
+
+
+_TEXT_FUNCTIONS: dict[str, tuple[int, Callable[..., str]]] = {
+    "subst": (3, lambda old, new, text: text.replace(old, new) if old else text + new),
+    "patsubst": (3, lambda old, new, text: substitute(old.strip(), new, text)),
+    "strip": (1, _each(str)),
+    "findstring": (2, lambda part, text: part if part in text else ""),
+    "filter": (2, lambda patterns, text: select(patterns, text, matching=True)),
+    "filter-out": (2, lambda patterns, text: select(patterns, text, matching=False)),
+    "sort": (1, lambda text: " ".join(sorted(set(text.split())))),
+    "word": (2, lambda number, text: _words(number, number, text)),
+    "wordlist": (3, _words),
+    "words": (1, lambda text: str(len(text.split()))),
+    "firstword": (1, lambda text: "".join(text.split()[:1])),
+    "lastword": (1, lambda text: "".join(text.split()[-1:])),
+    "dir": (1, _each(lambda word: word[: word.rfind("/") + 1] or "./")),
+    "notdir": (1, _each(os.path.basename)),
+    "suffix": (1, _each(lambda word: os.path.splitext(word)[1])),
+    "basename": (1, _each(lambda word: os.path.splitext(word)[0])),
+    "addsuffix": (2, lambda suffix, text: " ".join(word + suffix for word in text.split())),
+    "addprefix": (2, lambda prefix, text: " ".join(prefix + word for word in text.split())),
+}
+_KEEP_WORDS_APART = ("patsubst", "strip", "addsuffix", "addprefix", "sort", "subst")
+
+
+class Scope:
+    def __init__(
+        self, variables: MutableMapping[str, Variable], folder: str, evaluate: Callable[[str], None]
+    ) -> None:
+        self.variables = variables
+        self.folder = folder
+        self._evaluate = evaluate
+
+    def inner(self, values: dict[str, str]) -> "Scope":
+        own = {name: Variable(text) for name, text in values.items()}
+        return Scope(ChainMap(own, self.variables), self.folder, self._evaluate)
+
+    def assign(self, name: str, operator: str, text: str, origin: str = "file") -> None:
+        old = self.variables.get(name)
+        if old and (operator == "?=" or ORIGINS.index(old.origin) > ORIGINS.index(origin)):
+            return
+        recursive = old.recursive if old and operator == "+=" else ":" not in operator
+        text = UNKNOWN if operator == "!=" else text if recursive else self.expand(text)
+        if old and old.text and operator == "+=":
+            text = f"{old.text} {text}"
+        self.variables[name] = Variable(text, origin, recursive)
+
+    def value(self, name: str) -> str:
+        if not (variable := self.variables.get(name)):
+            return UNKNOWN if UNKNOWN in name else ""
+        return self.expand(variable.text) if variable.recursive else variable.text
+
+    def expand(self, text: str) -> str:
+        parts, position = [], 0
+        while (dollar := text.find("$", position)) >= 0:
+            parts.append(text[position:dollar])
+            opener = text[dollar + 1 : dollar + 2]
+            if opener in ("(", "{"):
+                position = closing(text, dollar + 1) + 1
+                parts.append(self._reference(text[dollar + 2 : position - 1]))
+            else:
+                position = dollar + 2
+                parts.append("$" if opener == "$" else self.value(opener))
+        return "".join(parts) + text[position:]
+
+    def _reference(self, inside: str) -> str:
+        if call := re.match(r"([a-z-]+)[ \t]+", inside):
+            return self._function(call[1], inside[call.end() :])
+        name = self.expand(inside)
+        if not (found := re.fullmatch(r"([^:]*):([^=]*)=(.*)", name)):
+            return self.value(name)
+        percent = "" if "%" in found[2] else "%"
+        return substitute(percent + found[2], percent + found[3], self.value(found[1]))
+
+    def _function(self, name: str, text: str) -> str:
+        if name in _TEXT_FUNCTIONS:
+            count, function = _TEXT_FUNCTIONS[name]
+            arguments = [self.expand(part) for part in split_outside(text, ",", count - 1)]
+            unknown = any(UNKNOWN in argument for argument in arguments)
+            if len(arguments) < count or (unknown and name not in _KEEP_WORDS_APART):
+                return UNKNOWN
+            return function(*arguments)
+        if name in ("if", "or", "and", "foreach", "call"):
+            limit = 2 if name in ("if", "foreach") else -1
+            return self._control(name, *split_outside(text, ",", limit))
+        if name in ("info", "warning", "error"):
+            return ""
+        return self._about_the_world(name, self.expand(text))
+
+    def _control(self, name: str, first: str, *rest: str) -> str:
+        value = self.expand(first).strip()
+        second, third, *_ = (*rest, "", "")
+        if UNKNOWN in value:
+            return UNKNOWN
+        if name == "if":
+            return self.expand(second if value else third)
+        if name == "foreach":
+            words = self.expand(second).split()
+            return " ".join(self.inner({value: word}).expand(third) for word in words)
+        if name == "call":
+            numbered = {str(number): self.expand(text) for number, text in enumerate(rest, 1)}
+            return self.inner(dict.fromkeys("123456789", "") | numbered).value(value)
+        return self._control(name, *rest) if rest and bool(value) == (name == "and") else value
+
+    def _about_the_world(self, name: str, text: str) -> str:
+        if name == "eval":
+            self._evaluate(text)
+            return ""
+        if UNKNOWN in text:
+            return UNKNOWN
+        if name == "wildcard":
+            found = (sorted(glob(word, root_dir=self.folder)) for word in text.split())
+            return " ".join(path for paths in found for path in paths)
+        if name in ("abspath", "realpath"):
+            resolve = getattr(os.path, name)
+            return " ".join(resolve(os.path.join(self.folder, word)) for word in text.split())
+        if name in ("origin", "value"):
+            variable = self.variables.get(text, Variable("", "undefined"))
+            return variable.origin if name == "origin" else variable.text
+        system = os.uname()
+        known = {"pwd": self.folder, "uname -m": system.machine}
+        known["uname"] = known["uname -s"] = system.sysname
+        return known.get(text.strip(), UNKNOWN) if name == "shell" else UNKNOWN
+
+
+def closing(text: str, opening: int) -> int:
+    """Where the bracket at `opening` closes; the end of the text if it never does."""
+    depth, opener = 0, text[opening]
+    for bracket in re.compile(r"[()]" if opener == "(" else r"[{}]").finditer(text, opening):
+        depth += 1 if bracket[0] == opener else -1
+        if not depth:
+            return bracket.start()
+    return len(text)
+
+
+def outside_references(text: str, characters: str) -> Iterator[int]:
+    """The positions of these characters where no bracket encloses them."""
+    wanted, position = re.compile(f"[({{{characters}]"), 0
+    while found := wanted.search(text, position):
+        if found[0] in "({":
+            position = closing(text, found.start()) + 1
+        else:
+            position = found.end()
+            yield found.start()
+
+
+def split_outside(text: str, separator: str, limit: int = -1) -> list[str]:
+    parts, start = list[str](), 0
+    for position in outside_references(text, separator):
+        if len(parts) == limit:
+            break
+        parts.append(text[start:position])
+        start = position + 1
+    return [*parts, text[start:]]

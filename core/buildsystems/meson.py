@@ -1,0 +1,153 @@
+"""Builds in a meson folder, under meson or ninja."""
+
+import configparser
+import json
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ..projects.root import recorded_source
+from ..runs.request import Step
+from . import flags as compiler_flags
+from .amend import with_entries
+from .answers import Change, Configuration, JobCommand, Pairs
+from .build import Build, Language
+from .calls import Call
+from .folder import meson_folders
+from .ninja import NinjaBuild
+from .reading import editable_files, read_text
+
+_LANGUAGES = {"c": "c", "cxx": "cpp", "cuda": "cuda"}
+
+
+class MesonBuild(Build):
+    system = "meson"
+    tools = ("meson",)
+    markers = ("meson-private/coredata.dat",)
+
+    @cached_property
+    def source_folder(self) -> str:
+        if call := self.configure_call:
+            return meson_folders(call)[0]
+        return recorded_source(self.build_folder) or self.call.cwd
+
+    def _introspected(self, name: str) -> Any:
+        try:
+            return json.loads(read_text(self.build_folder, f"meson-info/intro-{name}.json"))
+        except ValueError:
+            return {}
+
+    def entries(self) -> dict[str, str]:
+        values = (
+            (option["name"], option["value"]) for option in self._introspected("buildoptions")
+        )
+        return {name: shlex.join(v) if isinstance(v, list) else str(v) for name, v in values}
+
+    def _compiler(self, language: str, variable: str) -> list[str]:
+        """With its launcher and arguments."""
+        found = self._introspected("compilers").get("host", {}).get(language, {})
+        return list(found.get("exelist") or self.environment.get(variable, "").split())
+
+    def _configuration(self) -> Configuration:
+        entries = self.entries()
+        compilers = (("c", "CC"), ("cpp", "CXX"), ("cuda", "CUDACXX"))
+        commands = [
+            f"{shlex.join(words)} {entries.get(f'{language}_args', '')}"
+            for language, variable in compilers
+            if (words := self._compiler(language, variable))
+        ]
+        found = compiler_flags.configuration(commands, self.build_folder, self.which)
+        return compiler_flags.completed(
+            found,
+            configured=bool(entries),
+            standard=compiler_flags.standard(f"-std={entries.get('cpp_std')}"),
+            cuda_host_compiler=self.which(entries.get("cuda_ccbindir")),
+            build_type=entries.get("buildtype"),
+            build_program=self.which(self._ninja.call.program),
+            options=self._recorded("options"),
+        )
+
+    def _recorded(self, section: str) -> Pairs:
+        """What the user gave to `meson setup` and `meson configure`."""
+        parser = configparser.RawConfigParser(delimiters=["="])
+        parser.optionxform = str  # type: ignore[assignment, method-assign]
+        try:
+            parser.read_string(read_text(self.build_folder, "meson-private/cmd_line.txt"))
+            return tuple(parser.items(section))
+        except configparser.Error:
+            return ()
+
+    def configure_step(self, change: Change) -> Step | None:
+        own = self.configure_call
+        program = (
+            own.program if own else self.call.program if self.call.tool == "meson" else "meson"
+        )
+        call = Call(program, ("setup", self.build_folder, self.source_folder), "")
+        if change.fresh:
+            call = with_entries(call, self._recorded("options"))
+            for name, listed in self._recorded("properties"):
+                files = re.findall(r"'([^']*)'", listed)
+                call = call.adding(*(f"--{name.replace('_', '-')}={file}" for file in files))
+        elif self.entries():
+            call = call.adding("--reconfigure")
+        if own and not self.entries():
+            call = call.adding(*own.without("").arguments)
+        call = with_entries(call, change.entries)
+        variables = dict([*self.step.variables, *self.call.variables, *change.variables])
+        cwd = own.cwd if own else self.source_folder
+        return Step("configure", (call.program, *call.arguments), cwd, tuple(variables.items()))
+
+    def _runner(self) -> str:
+        return "ninja"
+
+    @cached_property
+    def _ninja(self) -> NinjaBuild:
+        step = Step("build", (self.environment.get("NINJA", "ninja"),), self.build_folder)
+        own = self.call.tool == "ninja"
+        return NinjaBuild(self.step if own else step, self.environment, self.knobs)
+
+    def job_command(self, job: str, directory: str | None = None) -> JobCommand | None:
+        return self._ninja.job_command(job)
+
+    def serial_order(self) -> tuple[str, ...]:
+        return self._ninja.serial_order()
+
+    def inputs(self) -> tuple[str, ...] | None:
+        names = self._ninja.input_names()
+        source, build = self.source_folder, self.build_folder
+        return None if names is None else editable_files(names, source, build)
+
+    def sub_builds(self) -> tuple[Build, ...]:
+        return ()  # subprojects share the folder and its options
+
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
+        """meson reads the variables only in an empty folder."""
+        entries = (("cuda_ccbindir", cuda_host),) if "cuda_ccbindir" in self.entries() else ()
+        variables = (("CC", shlex.quote(c)), ("CXX", shlex.quote(cxx)))
+        return Change(entries, variables, fresh=True)
+
+    def set_cuda_compiler(self, nvcc: str) -> Change:
+        return Change((), compiler_flags.toolkit_variables(nvcc, self.environment), fresh=True)
+
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
+        """`cpp_args` come after the project's `cpp_std` and `werror`, so they win."""
+        return self._appending([f"{_LANGUAGES[language]}_args" for language in languages], flags)
+
+    def add_libraries(self, libraries: Sequence[str]) -> Change | None:
+        return self._appending(["c_link_args", "cpp_link_args"], libraries)
+
+    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Change | None:
+        entries = self.entries()
+        changed = tuple(compiler_flags.appended(entries, n, words) for n in names if n in entries)
+        return Change(changed) if changed else None
+
+    def set_launcher(self, launcher: str) -> Change:
+        variables = []
+        for language, name, default in (("c", "CC", "cc"), ("cpp", "CXX", "c++")):
+            words = self._compiler(language, name) or [default]
+            own = words[os.path.basename(words[0]) in compiler_flags.LAUNCHERS :]
+            variables.append((name, shlex.join([launcher, *own])))
+        return Change(variables=tuple(variables), fresh=True)

@@ -1,0 +1,83 @@
+"""Builds by pip, uv, `python -m build` and setup.py, and programs that compile when they run.
+
+The backend is the project's choice, so each knob sets the variables of all the usual ones:
+setuptools, PyTorch's extensions, scikit-build and meson-python.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from . import flags as compiler_flags
+from . import knobs
+from .answers import Change, Configuration, Knob
+from .build import Build, Language
+from .folder import python_project
+from .reading import read_text
+
+_FLAGS = {"c": "CFLAGS", "cxx": "CXXFLAGS", "cuda": "NVCC_APPEND_FLAGS"}
+_ARCHITECTURES = Knob(variables={"CUDAARCHS": "{numbers}", "TORCH_CUDA_ARCH_LIST": "{dotted}"})
+
+
+class PythonBuild(Build):
+    system = "python"
+    tools = ("python",)
+
+    def _configuration(self) -> Configuration:
+        inner = self.sub_builds()
+        found = inner[0].configuration() if len(inner) == 1 else Configuration()
+        setup = read_text(self.source_folder, "setup.py") if python_project(self.call) else ""
+        chosen = (self.environment.get(name, "") for name in ("CC", "CXX"))
+        asked = compiler_flags.configuration(chosen, self.call.cwd, self.which)
+        found = compiler_flags.completed(found, **asdict(asked))
+        interpreter = re.match("python|pypy", os.path.basename(self.call.program))
+        found = compiler_flags.completed(
+            found, python=interpreter and self.which(self.call.program)
+        )
+        # Where a project can also do without CUDA, it looks for the toolkit first.
+        optional = re.search(r"CppExtension|is_available|CUDA_HOME is (not )?None", setup)
+        if not found.uses_cuda and ("CUDAExtension(" not in setup or optional):
+            return found
+        home = self.environment.get("CUDA_HOME") or self.environment.get("CUDA_PATH")
+        return compiler_flags.completed(
+            found,
+            uses_cuda=True,
+            cuda_compiler=os.path.join(home, "bin/nvcc") if home else None,
+            cuda_host_compiler=None if inner else found.c_compiler,  # PyTorch passes CC as -ccbin
+            architectures=knobs.architectures(_ARCHITECTURES, {}, self.environment),
+        )
+
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
+        return Change(variables=(("CC", c), ("CXX", cxx), ("CUDAHOSTCXX", cuda_host)))
+
+    def set_cuda_compiler(self, nvcc: str) -> Change:
+        return Change(variables=compiler_flags.toolkit_variables(nvcc, self.environment))
+
+    def _set_architectures(self, numbers: Sequence[str]) -> Change:
+        return knobs.filled_with_architectures(_ARCHITECTURES, numbers)
+
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change:
+        names = [_FLAGS[language] for language in languages]
+        if "cxx" in languages and not self.sub_builds():
+            names.append("CPPFLAGS")  # older setuptools ignore CXXFLAGS
+        return self._appending(names, flags)
+
+    def add_libraries(self, libraries: Sequence[str]) -> Change:
+        return self._appending(["LDFLAGS"], compiler_flags.kept_anywhere(libraries))
+
+    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Change:
+        values = (compiler_flags.appended(self.environment, name, words) for name in names)
+        return Change(variables=tuple(values))
+
+    def set_launcher(self, launcher: str) -> Change:
+        """CC="ccache gcc" would reach nvcc as a host compiler that does not exist."""
+        files = "".join(read_text(self.source_folder, n) for n in ("pyproject.toml", "setup.py"))
+        if self.sub_builds() or re.search(r"(?i)cmake|scikit.build", files):
+            names = (f"CMAKE_{language}_COMPILER_LAUNCHER" for language in ("C", "CXX"))
+            return Change(variables=tuple((name, launcher) for name in names))
+        defaults = {"CXX": "c++"} if "CUDAExtension" in files else {"CC": "cc", "CXX": "c++"}
+        values = ((n, self.environment.get(n, default)) for n, default in defaults.items())
+        return Change(variables=tuple((n, f"{shlex.quote(launcher)} {v}") for n, v in values))
