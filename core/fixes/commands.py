@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 _KEPT_OUTPUT = 256 * 1024
 # Leaves a watcher in the command's process group, then becomes the command. The watcher's input
-# is a pipe from us: when that closes, even by our death, it ends the group, so that a rollback never
+# is a pipe from us: when that closes, even by our death, it ends the group, so a rollback never
 # races with a configure that is still running. The command's words are never parsed as shell.
 _GUARD = 'exec 3<&0 </dev/null; (read _ <&3; kill -KILL 0) & exec "$@" 3<&-'
 
@@ -69,8 +69,12 @@ def run_command(
         return Outcome(child.returncode, output.read(_KEPT_OUTPUT).decode(errors="replace"))
 
 
-def shown(command: Sequence[str], cwd: str = "", variables: Mapping[str, str] | None = None) -> str:
-    """A preview line that does the same when pasted into a shell."""
-    settings = [f"{name}={shlex.quote(value)}" for name, value in (variables or {}).items()]
+def shell_line(command: Sequence[str], cwd: str, variables: Mapping[str, str]) -> str:
+    settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
     line = " ".join([*settings, shlex.join(command)])
-    return f"$ cd {shlex.quote(cwd)} && {line}" if cwd else f"$ {line}"
+    return f"(cd {shlex.quote(cwd)} && {line})" if cwd else line
+
+
+def shown(command: Sequence[str], cwd: str = "", variables: Mapping[str, str] | None = None) -> str:
+    """A line of a preview. It does the same when pasted into a shell."""
+    return f"$ {shell_line(command, cwd, variables or {})}"

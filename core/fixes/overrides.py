@@ -5,45 +5,56 @@ This runs before every build, so it imports little.
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from ..buildsystems.folder import build_folder, main_call
 from ..errors import UserError
 from ..locations import state_folder
 from ..runs.request import Request, Step
 
 FORMAT = 1
+_LISTS = r".*(FLAGS|LIBS|LIBRARIES|_ARGS|_args)"
 
 
 class Override(NamedTuple):
-    """`kind` is one of:
-
-    set     the variable `name` is `value`
-    append  `value` follows what the variable `name` holds, after a space
-    path    the folder `value` comes first in the search path `name`
-    """
-
-    kind: str
-    name: str
+    kind: Literal["variable", "path", "entry", "argument", "program", "jobs"]
+    name: str  # of the variable or configure option; for an argument, of the tool that takes it
     value: str
-    program: str = ""
+    was: str = ""  # what the user had chosen when the fix was made
 
     def describe(self) -> str:
-        return f"{self.name}{'=' if self.kind == 'set' else '+='}{self.value}"
+        return {
+            "variable": f"{self.name}={self.value}",
+            "path": f"{self.name}={self.value}:${self.name}",
+            "entry": f"-D{self.name}={self.value}",
+            "jobs": f"at most -j{self.value}",
+        }.get(self.kind, self.value)
+
+    def against(self, chosen: str | None) -> str:
+        """The value to use if the user now asks for `chosen`. A new choice of theirs wins; to a
+        new list of flags the fix adds its own."""
+        if not chosen or chosen in (self.was, self.value):
+            return self.value
+        if re.fullmatch(_LISTS, self.name.partition(":")[0]):
+            added = self.value.removeprefix(self.was).strip()
+            return chosen if f" {added} " in f" {chosen} " else f"{chosen} {added}"
+        return chosen
 
 
 def overrides_folder() -> Path:
     return state_folder() / "overrides"
 
 
-def stored(build_folder: str) -> tuple[Override, ...]:
-    """Oldest first. For the header and the environment panel: each can `describe()` itself."""
+def stored(folder: str) -> tuple[Override, ...]:
+    """Those of a build folder, oldest first."""
     found: list[Override] = []
     for path in sorted(overrides_folder().glob("[0-9]*.json")):
         try:
             record = json.loads(path.read_bytes())
-            if record["format"] == FORMAT and record["build_folder"] == build_folder:
+            if record["format"] == FORMAT and record["build_folder"] == os.path.realpath(folder):
                 found += (Override(*fields) for fields in record["overrides"])
         except FileNotFoundError:
             continue
@@ -53,9 +64,83 @@ def stored(build_folder: str) -> tuple[Override, ...]:
 
 
 def overlay(request: Request, environment: Mapping[str, str] = os.environ) -> tuple[Step, ...]:
-    return request.steps
+    if not overrides_folder().is_dir():
+        return request.steps
+    return tuple(
+        laid_over(step, stored(build_folder(step.command, step.cwd)), environment)
+        for step in request.steps
+    )
+
+
+def laid_over(step: Step, overrides: tuple[Override, ...], environment: Mapping[str, str]) -> Step:
+    for override in overrides:
+        step = _with(override, step, environment)
+    return step
+
+
+def chosen_by(step: Step, override: Override, environment: Mapping[str, str]) -> str | None:
+    """What the command or its environment says about the setting that `override` concerns."""
+    from ..buildsystems.calls import calls
+
+    call = main_call(step.command, step.cwd)
+    if override.kind in ("variable", "path"):
+        return {**environment, **dict(step.variables), **dict(call.variables)}.get(override.name)
+    if override.kind == "program":
+        return call.program
+    if override.kind == "entry":
+        name = override.name.partition(":")[0]
+        settings = [word for each in calls(step.command, step.cwd) for word in each.values("-D", "")]
+    else:
+        name, settings = override.value.partition("=")[0], call.values("")
+    matches = (re.fullmatch(rf"(?s){re.escape(name)}(:\w*)?=(.*)", word) for word in settings[::-1])
+    return next((match[2] for match in matches if match), None)
+
+
+def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Step:
+    from ..buildsystems.amend import amend
+
+    if override.kind == "jobs":
+        return _capped(step, int(override.value), environment)
+    chosen = chosen_by(step, override, environment)
+    if override.kind == "variable":
+        return amend(step, variables=[(override.name, override.against(chosen))])
+    if override.kind == "path":
+        folders = filter(None, (override.value, chosen))
+        return amend(step, variables=[(override.name, os.pathsep.join(folders))])
+    if override.kind == "entry":
+        return amend(step, entries=[(override.name, override.against(chosen))])
+    if override.kind == "program":
+        return _with_program(step, override)
+    if main_call(step.command, step.cwd).tool != override.name:
+        return step
+    if chosen is None:
+        return amend(step, arguments=[override.value])
+    name, _, value = override.value.partition("=")
+    value = override._replace(name=name, value=value).against(chosen)
+    return amend(step, arguments=[f"{name}={value}"])
+
+
+def _with_program(step: Step, override: Override) -> Step:
+    from ..buildsystems.calls import Call, rewrite
+
+    def edit(call: Call) -> Call:
+        return call._replace(program=override.value) if call.program == override.was else call
+
+    return step._replace(command=rewrite(step.command, step.cwd, edit))
+
+
+def _capped(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
+    from ..buildsystems.locate import locate
+
+    build = locate(step, environment)
+    return step if 0 < (build.jobs() or 0) <= jobs else build.with_jobs(jobs)
 
 
 def shell_lines(request: Request, environment: Mapping[str, str] = os.environ) -> tuple[str, ...]:
     """What to type to run the request, with its stored fixes, without buildmedic."""
-    return ()
+    from .commands import shell_line
+
+    return tuple(
+        shell_line(step.command, "" if step.cwd == request.cwd else step.cwd, dict(step.variables))
+        for step in overlay(request, environment)
+    )

@@ -1,4 +1,4 @@
-"""Finds fixes that were cut off. It runs at every start, so it imports little until it finds one."""
+"""Finds fixes that were cut off. It runs at every start, so it imports little until then."""
 
 import os
 from pathlib import Path

@@ -1,0 +1,116 @@
+"""Tells what a build made from what else lies in its folder: notes, data, finished downloads."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+ASIDE = ".buildmedic-aside"
+SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".C", ".c++", ".cu")
+
+_CMAKE_FILES = {
+    "CMakeCache.txt",
+    "CMakeFiles",
+    "cmake_install.cmake",
+    "CTestTestfile.cmake",
+    "install_manifest.txt",
+    "compile_commands.json",
+}
+_MESON_FILES = {"meson-private", "meson-info", "meson-logs", "compile_commands.json"}
+_NINJA_FILES = {".ninja_log", ".ninja_deps"}
+_GENERATED = {"Makefile": b"# CMAKE generated", "build.ninja": b"# ", "rules.ninja": b"# CMAKE"}
+# An ExternalProject repeats these steps, and keeps its download, update and patch.
+_BUILD_STAMP = re.compile(r".*-(configure|build|install|test|done)(-\w+\.log)?")
+_KEPT_STAMP = re.compile(r".*-(mkdir|download|update|patch)")
+
+
+def configured_state(folder: str, in_source: bool) -> list[str]:
+    """What CMake or meson, and the builds they drive, have made. No path lies inside another."""
+    top = Path(os.path.realpath(folder))
+    listed: set[Path] = set()
+    found = []
+    for parent, folders, files in _walk(top):
+        names = {*folders, *files}
+        if in_source and parent != top and "CMakeCache.txt" in names:
+            folders.clear()  # another build folder of the same sources
+            continue
+        listed.update(_listed_outputs(parent, names))
+        for name in sorted(names):
+            path = parent / name
+            if _is_state(path, names, in_source) or _is_output(path, listed, in_source):
+                found.append(str(path))
+                if name in folders:
+                    folders.remove(name)
+    return found
+
+
+def objects(folder: str, project_root: str) -> list[str]:
+    """The object files under `folder` that can be made again, since their source is there."""
+    stems, found = set(), []
+    for top in {folder, project_root}:
+        for _, _, files in _walk(Path(top)):
+            stems.update(name.partition(".")[0] for name in files if name.endswith(SOURCE_SUFFIXES))
+    for parent, folders, files in _walk(Path(os.path.realpath(folder))):
+        if "CMakeCache.txt" in files or "meson-private" in folders:
+            folders.clear()
+            continue
+        compiled = (name for name in files if name.endswith((".o", ".lo", ".obj")))
+        found += (str(parent / name) for name in compiled if name.partition(".")[0] in stems)
+    return sorted(found)
+
+
+def is_binary(path: Path) -> bool:
+    return _starts_with(path, (b"\x7fELF", b"!<arch>", b"\xcf\xfa\xed\xfe"))
+
+
+def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    for parent, folders, files in os.walk(top):
+        folders[:] = sorted(set(folders) - {ASIDE, ".git"})
+        yield Path(parent), folders, files
+
+
+def _is_state(path: Path, siblings: set[str], in_source: bool) -> bool:
+    name = path.name
+    if "meson-private" in siblings and name in _MESON_FILES:
+        return True
+    if siblings & {"CMakeFiles", "CMakeCache.txt", "meson-private"}:
+        if name in _CMAKE_FILES or name in _NINJA_FILES:
+            return True
+        if name in _GENERATED:
+            return _starts_with(path, (_GENERATED[name],))
+    if path.parent.name.endswith("-stamp"):
+        return bool(_BUILD_STAMP.fullmatch(name))
+    # A sub-build that CMake did not configure, such as an autotools one, has no list of outputs.
+    home = path.parent
+    if home.name.endswith("-build") and home.with_name(home.name[:-5] + "stamp").is_dir():
+        return True
+    return not in_source and name.endswith(".o")
+
+
+def _is_output(path: Path, listed: set[Path], in_source: bool) -> bool:
+    if path not in listed or path.is_dir() or _KEPT_STAMP.fullmatch(path.name):
+        return False
+    # Among sources, a generated file may be tracked or edited, so only binaries count.
+    return not in_source or is_binary(path)
+
+
+def _listed_outputs(folder: Path, names: set[str]) -> Iterator[Path]:
+    def read(path: Path) -> str:
+        return path.read_text(errors="surrogateescape")
+
+    outputs = []
+    if ".ninja_log" in names:
+        outputs += re.findall(r"(?m)^\d+\t\d+\t\d+\t(.*)\t", read(folder / ".ninja_log"))
+    if "install_manifest.txt" in names:
+        outputs += read(folder / "install_manifest.txt").splitlines()
+    if "CMakeFiles" in names:
+        for script in folder.glob("CMakeFiles/*.dir/cmake_clean.cmake"):
+            outputs += re.findall(r'(?m)^  "(.*)"$', read(script))
+    return (Path(os.path.normpath(folder / output)) for output in outputs)
+
+
+def _starts_with(path: Path, beginnings: tuple[bytes, ...]) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(32).startswith(beginnings)

@@ -1,0 +1,55 @@
+"""Starts a build folder afresh. The folder itself stays, as the user's shell may be inside it."""
+
+import os
+from pathlib import Path
+
+from ..change import Bench, Change, FixError
+from ..products import ASIDE, configured_state
+from .shelf import remove, shelf_of, shelve
+
+
+class StartAfresh(Change, frozen=True):
+    folder: str
+    in_source: bool = False
+
+    def describe(self) -> str:
+        what = "CMake's own files and binaries" if self.in_source else "what the build made"
+        return (
+            f"Set aside {what} in {self.folder}, under {ASIDE}; "
+            "your own files and finished downloads stay"
+        )
+
+    def apply(self, bench: Bench) -> None:
+        bench.note("folders", [parent for parent, _, _ in os.walk(os.path.realpath(self.folder))])
+        shelve(self.folder, configured_state(self.folder, self.in_source), bench)
+
+    def verify(self, bench: Bench) -> None:
+        if os.path.exists(os.path.join(self.folder, "CMakeCache.txt")):
+            raise FixError(f"{self.folder} still has its old cache")
+
+    def undo(self, bench: Bench) -> None:
+        shelf = shelf_of(bench)
+        if shelf is None:
+            return
+        if bench.recall("shelved", bool) and not bench.recall("cleared", bool):
+            self._clear(set(bench.recall("folders", list[str]) or ()))
+            bench.note("cleared", True)
+        shelf.restore()
+
+    def objection(self, bench: Bench) -> str | None:
+        shelf = shelf_of(bench)
+        if shelf and not shelf.holds_all() and os.path.isdir(shelf.folder):
+            return f"part of what was set aside in {shelf.folder} has been deleted"
+        return None
+
+    def _clear(self, old_folders: set[str]) -> None:
+        for path in configured_state(self.folder, self.in_source):
+            remove(Path(path))
+            for parent in Path(path).parents:
+                if str(parent) in old_folders or any(parent.iterdir()) or _is_cwd(parent):
+                    break
+                parent.rmdir()
+
+
+def _is_cwd(folder: Path) -> bool:
+    return os.path.samefile(folder, os.curdir)

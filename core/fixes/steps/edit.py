@@ -1,0 +1,66 @@
+"""Changes a few lines of one of the user's files, and no other byte of it."""
+
+import difflib
+import os
+import shutil
+from pathlib import Path
+
+from ...files import write_atomically
+from ..change import Bench, Change, FixError
+
+
+class EditFile(Change, frozen=True):
+    path: str
+    purpose: str
+    before: bytes | None  # None: the file is new
+    after: bytes
+
+    def describe(self) -> str:
+        return f"{'Write' if self.before is None else 'Edit'} {self.path}: {self.purpose}"
+
+    def preview(self) -> tuple[str, ...]:
+        old, new = (
+            text.decode(errors="replace").splitlines() for text in (self.before or b"", self.after)
+        )
+        return tuple(difflib.unified_diff(old, new, self.path, self.path, n=2, lineterm=""))
+
+    def apply(self, bench: Bench) -> None:
+        if self._content() != self.before:
+            raise FixError(f"{self.path} has changed since the fix was worked out")
+        bench.note("begun", True)
+        self._write(self.after)
+
+    def verify(self, bench: Bench) -> None:
+        if self._content() != self.after:
+            raise FixError(f"{self.path} did not keep the change")
+
+    def objection(self, bench: Bench) -> str | None:
+        if self._content() in (self.before, self.after):
+            return None
+        return f"{self.path} has been changed since"
+
+    def undo(self, bench: Bench) -> None:
+        if not bench.recall("begun", bool):
+            return
+        self._draft().unlink(missing_ok=True)
+        if self._content() != self.after:
+            return
+        if self.before is None:
+            os.unlink(self.path)
+        else:
+            # Written anew, not moved back: with its old time, the build would not notice.
+            self._write(self.before)
+
+    def _content(self) -> bytes | None:
+        return Path(self.path).read_bytes() if os.path.exists(self.path) else None
+
+    def _draft(self) -> Path:
+        return Path(os.path.realpath(self.path) + ".buildmedic-draft")
+
+    def _write(self, content: bytes) -> None:
+        if self.before is None:
+            write_atomically(Path(self.path), content)
+            return
+        self._draft().write_bytes(content)
+        shutil.copymode(self.path, self._draft())
+        self._draft().replace(os.path.realpath(self.path))

@@ -1,0 +1,69 @@
+"""Moves files to a hidden folder beside them and back. It is all renames, on one file system."""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from ..change import Bench
+from ..products import ASIDE
+
+
+class Shelf(msgspec.Struct, frozen=True):
+    home: str
+    name: str
+    paths: tuple[str, ...]  # relative to `home`
+    disposable: bool  # build state, which cleaning may delete; not the user's sources
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.home, ASIDE, self.name)
+
+    def holds_all(self) -> bool:
+        return all(os.path.lexists(self.folder / path) for path in self.paths)
+
+    def restore(self) -> None:
+        for path in self.paths:
+            if os.path.lexists(self.folder / path):
+                remove(Path(self.home, path))
+                _move(self.folder / path, Path(self.home, path))
+        self.discard()
+
+    def discard(self) -> None:
+        remove(self.folder)
+        with contextlib.suppress(FileNotFoundError):
+            if set(os.listdir(self.folder.parent)) <= {".gitignore"}:
+                remove(self.folder.parent)
+
+
+def shelve(home: str, paths: Iterable[str], bench: Bench, disposable: bool = True) -> None:
+    home = os.path.realpath(home)
+    relative = tuple(os.path.relpath(path, home) for path in paths)
+    shelf = Shelf(home, str(time.time_ns()), relative, disposable)
+    bench.note("shelf", shelf)
+    if relative:
+        shelf.folder.mkdir(parents=True)
+        shelf.folder.with_name(".gitignore").write_text("*\n")
+    for path in relative:
+        _move(Path(home, path), shelf.folder / path)
+    bench.note("shelved", True)
+
+
+def shelf_of(bench: Bench) -> Shelf | None:
+    return bench.recall("shelf", Shelf)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _move(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    source.rename(destination)

@@ -1,0 +1,50 @@
+"""Makes a change last by storing it for the build folder's future commands."""
+
+import json
+import os
+import shlex
+import time
+from pathlib import Path
+
+from ...files import write_atomically
+from ..change import Bench, Change, FixError
+from ..commands import shown
+from ..overrides import FORMAT, Override, overrides_folder, stored
+
+
+class Store(Change, frozen=True):
+    build_folder: str
+    overrides: tuple[Override, ...]
+    command: tuple[str, ...] = ()
+    """The user's command as it will run from now on, if that differs."""
+
+    def describe(self) -> str:
+        settings = ", ".join(dict.fromkeys(override.describe() for override in self.overrides))
+        return f"From now on, build {self.build_folder} with {settings}"
+
+    def preview(self) -> tuple[str, ...]:
+        exports = (
+            f"$ export {each.name}={shlex.quote(each.value)}"
+            + (f':"${each.name}"' if each.kind == "path" else "")
+            for each in self.overrides
+            if each.kind in ("variable", "path")
+        )
+        return (*exports, shown(self.command)) if self.command else tuple(exports)
+
+    def apply(self, bench: Bench) -> None:
+        path = overrides_folder() / f"{time.time_ns()}.json"
+        bench.note("path", str(path))
+        record = {
+            "format": FORMAT,
+            "build_folder": os.path.realpath(self.build_folder),
+            "overrides": self.overrides,
+        }
+        write_atomically(path, json.dumps(record).encode())
+
+    def verify(self, bench: Bench) -> None:
+        if not set(self.overrides) <= set(stored(self.build_folder)):
+            raise FixError(f"the settings could not be stored in {overrides_folder()}")
+
+    def undo(self, bench: Bench) -> None:
+        if path := bench.recall("path", str):
+            Path(path).unlink(missing_ok=True)
