@@ -1,0 +1,101 @@
+"""The incremental analysis of one log. How the bytes are cut into chunks changes nothing."""
+
+from msgspec.structs import replace
+
+from .failure import describe, remark
+from .findings import Findings
+from .formats.format import WATCHED, Role
+from .ledger import Ledger
+from .lines import Line
+from .progress import last_progress
+from .scanner import Scanner
+from .transcript import PAGE, Transcript
+from .verdict import Verdict
+
+# Small enough to stay in the processor's cache while it is searched, counted and copied.
+_BLOCK = 8 * PAGE
+
+
+class Analyser:
+    """For one thread at a time. Memory is bounded, whatever the size of the log and its lines."""
+
+    def __init__(self) -> None:
+        self._scanner = Scanner()
+        self._transcript = Transcript()
+        self._ledger = Ledger(self._transcript)
+        self._finished = False
+        self._progress: tuple[int, int] | None = None
+        self._judged = Findings()
+        self._judged_at: object = None
+        self._findings = Findings()
+        self._findings_at: object = None
+
+    def feed(self, chunk: bytes) -> None:
+        transcript = self._transcript
+        for start in range(0, len(chunk), _BLOCK):
+            block = chunk[start : start + _BLOCK]
+            transcript.append(block)
+            for offset, raw in self._scanner.candidates(block):
+                line = Line.from_raw(transcript.number_at(offset), raw)
+                mark = transcript.recogniser.recognise(line)
+                if mark and mark.role in WATCHED:
+                    self._ledger.add(mark, offset)
+            transcript.forget_old_pages()
+
+    def finish(self) -> None:
+        """The log is whole: its last line counts even without a newline."""
+        if self._transcript.recent_bytes()[-1:] not in (b"", b"\n"):
+            self.feed(b"\n")
+        self._finished = True
+
+    def findings(self, exit_code: int | None = None) -> Findings:
+        """What is known so far. An exit code overrules whatever the log seems to say."""
+        size = self._transcript.size
+        if self._findings_at == (size, self._finished, exit_code):
+            return self._findings
+        self._findings_at = (size, self._finished, exit_code)
+        # While a build runs, output that is far from any marked line cannot change the verdict.
+        ended = self._finished or exit_code is not None
+        relevant = size if ended else min(size, self._ledger.latest_offset + 2 * PAGE)
+        if self._judged_at != (relevant, ended, exit_code):
+            self._judged_at = (relevant, ended, exit_code)
+            self._judged = self._judge(ended, exit_code)
+        self._progress = last_progress(self._transcript.recent_bytes()) or self._progress
+        self._findings = replace(
+            self._judged,
+            warning_count=self._scanner.warning_count,
+            progress=self._progress,
+            line_count=self._transcript.line_count,
+        )
+        return self._findings
+
+    def _judge(self, ended: bool, exit_code: int | None) -> Findings:
+        ledger, transcript = self._ledger, self._transcript
+        findings = Findings(
+            outcome="passed",
+            toolchain=tuple(
+                mark.line.text
+                for mark in ledger.asides(Role.IDENTITY)
+                if mark.format.tool not in ("make", "ninja")
+            ),
+            remarks=tuple(map(remark, ledger.asides(Role.REMARK))),
+        )
+        if exit_code == 0:
+            return findings
+        verdict = Verdict(ledger.marks(), transcript, ended, failed=exit_code is not None)
+        if not verdict.jobs:
+            return replace(findings, outcome=verdict.outcome())
+        first = min(job.error.number for job in verdict.jobs)
+        survived = {number for number in ledger.error_lines if number < first}
+        relays = {mark.number for mark in verdict.marks if mark.role is Role.RELAY}
+        counted = set(ledger.error_lines)
+        lines = counted - survived - relays | {job.error.number for job in verdict.jobs}
+        return replace(
+            findings,
+            failures=tuple(
+                describe(job, verdict.marks, ledger, transcript) for job in verdict.jobs
+            ),
+            error_count=ledger.error_count - len(counted) + len(lines),
+            error_lines=tuple(sorted(lines)),
+            outcome=verdict.outcome() if ended else "unknown",
+        )

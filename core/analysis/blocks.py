@@ -1,0 +1,46 @@
+"""The lines that belong to a line that opens a block, such as `CMake Error` or `FAILED:`."""
+
+import re
+from itertools import takewhile
+
+from .distance import STATUS
+from .lines import Line, Mark
+from .transcript import Transcript
+
+_LONGEST = 400
+_AFTER_CMAKE_MESSAGE = re.compile(
+    r"Call Stack|CMake (?:Error|Warning|Deprecation|Generate)|-- [A-Z]|Traceback|See also"
+)
+_AFTER_JOB = re.compile(
+    rf"{STATUS.pattern}|FAILED: |ninja: |Start +\d+: |\d+/\d+ Test +#|\d+% tests passed"
+    r"|(?:ERROR|INFO): (?:/|From|Elapsed)|Target //"
+)
+
+
+def block_of(opener: Mark, transcript: Transcript) -> list[Line]:
+    if not opener.format.opens:
+        return []
+    lines = transcript.after(opener.number, _LONGEST)
+    if opener.format.tool != "cmake":
+        return list(takewhile(lambda line: not _AFTER_JOB.match(line.text), lines))
+    block: list[Line] = []
+    indented = None
+    for line in lines:
+        if line.text:
+            deeper = line.indent > opener.line.indent
+            if indented is None:
+                indented = deeper
+            # A pasted log may have lost its indentation.
+            if not deeper and (indented or _ends_flat_block(opener, line)):
+                break
+        block.append(line)
+    return block
+
+
+def _ends_flat_block(opener: Mark, line: Line) -> bool:
+    return bool(opener.captures.get("message") or _AFTER_CMAKE_MESSAGE.match(line.text))
+
+
+def joined(lines: list[Line]) -> str:
+    """Word-wrapped lines as one."""
+    return " ".join(line.text for line in lines if line.text)

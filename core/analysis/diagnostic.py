@@ -1,0 +1,148 @@
+"""Gathers the lines of one diagnostic: include chain, template chain, source and notes."""
+
+import re
+from collections.abc import Iterable
+
+from .blocks import block_of
+from .distance import is_detail, is_work
+from .findings import Frame
+from .formats.format import ANNOUNCEMENTS, ERRORS
+from .formats.words import COLON, NOTE, WARNING
+from .lines import Line, Mark
+from .transcript import Transcript
+
+_LINES_BEFORE = 120
+_LINES_AFTER = 60
+
+_INCLUDE = (
+    r"(?:In file included from|from|In Datei, eingebunden von|von|Dans le fichier inclus depuis"
+    r"|depuis|En el fichero incluido desde|desde|次のファイルから読み込み:|次から読み込み:)"
+)
+_LEAD_IN = re.compile(
+    rf"{_INCLUDE}(?: |$)|inlined from |In (?:\w+ ){{0,3}}function |\S{{1,600}}:\d+(?:[:.]\d+)?[:,]$"
+    r"|.{1,600}?(?:\s?:|：) ?(?:In |At |in function|Dans |En |在|В |Assembler messages)"
+    r"|.{1,600}?:\d+:(?:\d+:)?(?: {2,}| (?:recursively )?required | in )"
+)
+_FORTRAN_PLACE = re.compile(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
+_NOTE = re.compile(rf"(?:^|: ?|：)(?:{NOTE}|message){COLON}")
+_WARNING = re.compile(rf"(?:^|: ?|：)(?:{WARNING})(?:{COLON}| [#C]\d)")
+_FRAME = re.compile(
+    rf"(?:{_INCLUDE} )?(?P<file>(?:[A-Za-z]:)?[^\s:(\"]{{1,600}})"
+    r"[:(](?P<line>\d{1,9})(?:[:.,](?P<column>\d{1,9}))?(?:[:,)]|$| \()"
+    r"|File \"(?P<script>[^\"<]{1,600})\", line (?P<script_line>\d{1,9})"
+    r"|instantiation of .* at line (?P<use_line>\d{1,9}) of (?P<user>\S+)$"
+)
+_NOT_OURS = re.compile(
+    r"^/usr/(?!src/)|^/opt/(?:rocm|cuda|intel|nvidia|rh|homebrew)|/include/c\+\+/|-packages/"
+    r"|/lib/(?:gcc|clang|python[\d.]+)/|/targets/\w+-linux/|/cuda[\d.-]*/(?:bin/\.\./)?include/"
+    r"|/share/cmake[\d.-]*/|Program Files|\.sdk/|/sysroot/|^<"
+    r"|(?:^|/)(?:third[_-]?party|3rdparty|vendor|extern(?:al)?|_deps)/"
+)
+
+
+def diagnostic_lines(error: Mark, transcript: Transcript) -> list[Line]:
+    return [*lead_in(error, transcript), error.line, *_sequel(error, transcript)]
+
+
+def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
+    """The lines above an error that say where it is."""
+    earlier = transcript.before(error.number, _LINES_BEFORE)
+    if error.format.tool == "python":
+        return _back_to(re.compile(r"Traceback \("), earlier, error)
+    if not error.file and (above := _back_to(_FORTRAN_PLACE, transcript.before(error.number, 9))):
+        if error.format.tool == "gfortran" or len(above) == 1:
+            return above
+    lines: list[Line] = []
+    for line in earlier:
+        if is_work(line):
+            # Another job's progress can fall between the lines of this one.
+            continue
+        if not _LEAD_IN.match(line.text) or _is_diagnostic(line, transcript):
+            break
+        lines.append(line)
+    return lines[::-1]
+
+
+def _back_to(
+    start: re.Pattern[str], earlier: Iterable[Line], under: Mark | None = None
+) -> list[Line]:
+    lines: list[Line] = []
+    for line in earlier:
+        lines.append(line)
+        if start.match(line.text):
+            return lines[::-1]
+        if under and is_work(line):
+            break
+    return []
+
+
+def _sequel(error: Mark, transcript: Transcript) -> list[Line]:
+    if error.format.opens:
+        lines = block_of(error, transcript)[:_LINES_AFTER]
+        return _trimmed(lines + _call_stack(error.number + len(lines), transcript))
+    lines = []
+    # An include chain belongs to the next diagnostic, which may or may not be a note on this one.
+    undecided: list[Line] = []
+    located = error.file is not None and error.format.tool != "test"
+    for line in transcript.after(error.number, _LINES_AFTER):
+        if _NOTE.search(line.text) and not line.text.startswith("note: This error"):
+            lines += [*undecided, line]
+            undecided = []
+        elif _is_diagnostic(line, transcript) or line.text.startswith("Traceback ("):
+            break
+        elif _LEAD_IN.match(line.text):
+            undecided.append(line)
+        elif is_work(line):
+            if not located:
+                break
+        elif undecided or not (line.text or error.format.tool in ("configure", "python")):
+            break
+        elif not located or line.indent > error.line.indent or is_detail(line, transcript):
+            lines.append(line)
+        else:
+            break
+    return _trimmed(lines)
+
+
+def _call_stack(after: int, transcript: Transcript) -> list[Line]:
+    lines: list[Line] = []
+    for line in transcript.after(after, _LINES_AFTER):
+        if not (_FRAME.match(line.text) if lines else line.text.startswith("Call Stack")):
+            break
+        lines.append(line)
+    return lines
+
+
+def _trimmed(lines: list[Line]) -> list[Line]:
+    while lines and not lines[-1].text:
+        lines.pop()
+    return lines
+
+
+def _is_diagnostic(line: Line, transcript: Transcript) -> bool:
+    mark = transcript.mark(line)
+    return bool(mark and mark.role in ERRORS | ANNOUNCEMENTS) or bool(_WARNING.search(line.text))
+
+
+def frames_of(lines: Iterable[Line]) -> list[Frame]:
+    frames = []
+    for line in lines:
+        if place := _FRAME.match(line.text):
+            file = place["file"] or place["script"] or place["user"]
+            number = place["line"] or place["script_line"] or place["use_line"]
+            frames.append(Frame(file, int(number), int(place["column"] or 0) or None))
+    return frames
+
+
+def is_users(file: str) -> bool:
+    return not _NOT_OURS.search(file.replace("\\", "/"))
+
+
+def user_frame(error: Mark, lines: list[Line]) -> Frame | None:
+    """The place in the user's own code that led to an error in somebody else's."""
+    if error.format.tool == "python":
+        lines = lines[::-1]
+    else:
+        # Where a template was used says more than where its header was included.
+        lines = sorted(lines, key=lambda line: bool(re.match(_INCLUDE, line.text)))
+    return next((frame for frame in frames_of(lines) if is_users(frame.file)), None)

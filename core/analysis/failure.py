@@ -1,0 +1,94 @@
+"""Writes up a failed job as a `Failure`."""
+
+import re
+from itertools import takewhile
+
+from .blocks import block_of, joined
+from .breadcrumb import breadcrumb, tool_of
+from .diagnostic import diagnostic_lines, frames_of, is_users, user_frame
+from .findings import Failure, Frame
+from .formats.format import Role
+from .jobs import FailedJob
+from .ledger import Ledger
+from .lines import Line, Mark
+from .suspects import LAST_WORDS
+from .surroundings import command_of, directory_of, explaining_lines, job_output, see_also
+from .transcript import Transcript
+
+_LAST_LINES = 8
+_LONGEST_MESSAGE = 1000
+_FOREIGN_PREFIX = re.compile(r"^(?![A-Za-z]:[\\/]|/|\.{1,2}/).*(?:[\]|:>] |\s(?=/|[A-Za-z]:\\))")
+
+
+def describe(job: FailedJob, marks: list[Mark], ledger: Ledger, transcript: Transcript) -> Failure:
+    error = job.error
+    recognised = error.format is not LAST_WORDS and (job.sure or bool(error.format.tool))
+    output = job_output(job, transcript)
+    lines = diagnostic_lines(error, transcript)
+    if not recognised:
+        above = [line for line in output if line.number < lines[0].number]
+        lines = above[-_LAST_LINES:] + lines
+    place = _place(error, lines)
+    return Failure(
+        log_line=error.number,
+        text=error.line.text,
+        message=_message(error, lines, transcript)[:_LONGEST_MESSAGE],
+        file=place and place.file,
+        line=place and place.line,
+        column=place and place.column,
+        job=job.relay and job.relay.job,
+        tool=tool_of(job),
+        breadcrumb=breadcrumb(job, marks),
+        context=_shown(lines),
+        job_output=_shown(output),
+        command=command_of(job, transcript),
+        directory=directory_of(job, ledger, transcript),
+        user_frame=user_frame(error, lines) if place and not is_users(place.file) else None,
+        repeats=ledger.repeats[error.message] or 1 if error.captures.get("message") else 1,
+        repeat_files=len(ledger.files.get(error.message, ())) or 1,
+        warnings=explaining_lines(error, lines, ledger.asides(Role.NOTICE), transcript),
+        see_also=see_also(error, transcript),
+        recognised=recognised,
+    )
+
+
+def remark(mark: Mark) -> Failure:
+    text = mark.line.text
+    return Failure(mark.number, text, mark.message, tool=mark.format.tool, context=(text,))
+
+
+def _place(error: Mark, lines: list[Line]) -> Frame | None:
+    if error.file and error.format.tool != "shell":
+        file = _FOREIGN_PREFIX.sub("", error.file)
+        return Frame(file, error.integer("line"), error.integer("column"))
+    if error.format.tool == "shell":
+        is_script = error.file and not error.file.endswith(("/sh", "/bash")) and "." in error.file
+        return Frame(error.file or "", error.integer("line")) if is_script else None
+    above = [line for line in lines if line.number < error.number]
+    if error.format.tool in ("python", "gfortran") or (above and above[-1].text.endswith(":")):
+        return next(reversed(frames_of(above)), None)
+    return None
+
+
+def _message(error: Mark, lines: list[Line], transcript: Transcript) -> str:
+    below = [line for line in lines if line.number > error.number]
+    if error.format.tool == "cmake" and error.format.opens:
+        start = error.captures.get("message") or ""
+        return f"{start} {joined(block_of(error, transcript))}".strip() or error.line.text
+    paragraph = list(takewhile(lambda line: line.text, below))
+    if not error.message:
+        return joined(paragraph[:1]) or error.line.text
+    if error.message.endswith((":", "(")) or _is_wrapped(error, transcript):
+        return f"{error.message} {joined(paragraph[:6])}".strip()
+    return error.message
+
+
+def _is_wrapped(error: Mark, transcript: Transcript) -> bool:
+    """CMake folds the output that it quotes at 77 columns, and puts a blank line after each line."""
+    above = transcript.before(error.number, 200)
+    return 50 < len(error.line.text) <= 77 and any(line.text == "The output was:" for line in above)
+
+
+def _shown(lines: list[Line]) -> tuple[str, ...]:
+    margin = min((line.indent for line in lines if line.text), default=0)
+    return tuple(" " * (line.indent - margin) + line.text if line.text else "" for line in lines)

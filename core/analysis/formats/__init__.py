@@ -1,0 +1,1 @@
+"""How each family of tools words its errors, its complaints about others, and its successes."""

@@ -1,0 +1,47 @@
+"""Bazel, which names a failed action before it prints the action's output."""
+
+from .format import Format, Role
+
+FORMATS = (
+    Format(
+        Role.SUCCESS,
+        "bazel",
+        "Build completed successfully",
+        r"^INFO: Build completed successfully",
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "bazel",
+        "failed: (|failed (Exit|error executing",
+        r"^ERROR: (?P<file>\S{1,600}):(?P<line>\d+):(?P<column>\d+): "
+        r"(?P<message>.{1,600}? failed:? \((?:Exit|Killed|Segm|Abort|Illegal).*)",
+        opens=True,
+    ),
+    Format(
+        Role.RELAY,
+        "bazel",
+        "Build did NOT complete|failed to build|Analysis of target|error occurred during the fetch",
+        r"Build did NOT complete successfully|^Target \S+ failed to build"
+        r"|^ERROR: Analysis of target .{1,300} failed; build aborted$",
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "bazel",
+        "error occurred during the fetch",
+        r"An error occurred during the fetch of repository",
+        opens=True,
+    ),
+    Format(
+        Role.ERROR,
+        "bazel",
+        "Error in ",
+        r"^Error in (?:fail|download\w*|execute|repository_rule|\w+_\w+): (?P<message>.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "bazel",
+        "ERROR: ",
+        r"^ERROR: (?P<file>\S{0,600}(?:BUILD|WORKSPACE|\.bazel|\.bzl)):(?P<line>\d+):(?P<column>\d+)"
+        r": (?!fetching )(?P<message>.*)",
+    ),
+)

@@ -1,0 +1,132 @@
+"""gcc, clang, gfortran and the many tools that print `file:line: error:` as they do."""
+
+from .format import Format, Role
+from .words import COLON, ERROR, ERROR_CUES, EXHAUSTED, NOTE, SEVERITY, WARNING, followed_by
+
+_PLACE = r"(?P<file>[^\"]{1,600}?):(?P<line>\d+)(?:[:.](?P<column>\d+)(?:-\d+)?)?"
+_DRIVER = (
+    r"(?:\b(?:[cg]cc|cc|gfortran|f951|flang(?:-new)?|clang(?:-cl)?|cc1\w*|lto1|lto-wrapper|hipcc"
+    r"|ic[cx]|icp[cx]|ifort|ifx|nvc|nvfortran|emcc|mpi\w+|as|[yn]asm|amdclang|[sc]?ccache)"
+    r"|\b(?:[cg]|clang|amdclang|nvc|em|mpic)\+\+|<built-in>|<command[- ]line>|<unknown>)"
+    r"(?:-(?:mp-)?[\d.]+|-posix|-win32)?(?:\.exe|\.real|\.bin)?"
+)
+_SOURCE = r"\.(?:[ch](?:c|h|pp|xx|\+\+)?|cuh?|hip|mm?|[fF]\d{0,2}|[sS]|asm|in[cl]|[it]pp)"
+
+FORMATS = (
+    Format(
+        Role.NOTICE,
+        "compiler",
+        "cc1plus: warning|cc1: warning|is valid for C|only available with",
+        r"\bwarning: .{0,300}(?:command[- ]line option|only available with|No such file)",
+    ),
+    # Source code, quoted under a diagnostic.
+    Format(
+        Role.HARMLESS,
+        "compiler",
+        "error|fail|not |no such|undefined|warning",
+        r"^(?:\d*|\+\+\+) *\||^# *error\b",
+    ),
+    Format(
+        Role.HARMLESS,
+        "compiler",
+        followed_by(f"{WARNING}|{NOTE}", ":", " :", "：", " #", " C"),
+        rf"^(?:(?!\b(?:{ERROR})(?:{COLON}| [A-Z#])).){{0,600}}?"
+        rf"(?:^|: ?|：|nvcc |ptxas )(?:{WARNING}|{NOTE}|Warning)(?:{COLON}| #\d| C\d)",
+    ),
+    # autoconf tries these on every compiler.
+    Format(
+        Role.HARMLESS,
+        "compiler",
+        "-V|-qversion|ac_nonexistent",
+        r"(?:option|argument)\b.{0,5}(?:-V|-q?version)\W|ac_nonexistent\.h",
+    ),
+    Format(
+        Role.RELAY,
+        "compiler",
+        "command failed|failed with exit code",
+        r"error: [\w-]+ command failed with exit code",
+    ),
+    Format(
+        Role.RELAY,
+        "compiler",
+        "error generated|errors generated|being treated as errors|compilation aborted for",
+        r"^(?:\d+ warnings? and )?\d+ errors? generated|warnings being treated as errors$"
+        r"|^compilation aborted for ",
+    ),
+    Format(
+        Role.RELAY, "distcc", "ERROR: compile", r"distcc\[\d+\].{0,40} ERROR: compile .* failed"
+    ),
+    Format(
+        Role.ERROR,
+        "compiler",
+        f"{ERROR_CUES}|sorry, unimplemented",
+        rf"^{_PLACE}(?:{COLON}| -) ?(?:{SEVERITY}|sorry, unimplemented){COLON}\s*(?P<message>.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "compiler",
+        ERROR_CUES,
+        rf"^(?:\S{{0,300}} ){{0,3}}?\S{{0,300}}?{_DRIVER}(?::0)?{COLON} ?{SEVERITY}{COLON}\s*"
+        r"(?P<message>.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "compiler",
+        ERROR_CUES,
+        rf"^(?P<file>\S{{1,600}}{_SOURCE}|\{{standard input\}}){COLON} ?{SEVERITY}{COLON}\s*"
+        r"(?P<message>.*)",
+    ),
+    # gfortran names the place some lines above, and marks it "(1)".
+    Format(
+        Role.ERROR,
+        "gfortran",
+        ERROR_CUES,
+        rf"^{SEVERITY}{COLON}\s*(?P<message>.*(?:\(1\)|\[-Werror).*)",
+    ),
+    # The EDG front end (nvcc, Intel) and NVIDIA's HPC compilers.
+    Format(
+        Role.ERROR,
+        "compiler",
+        "error: |: error #|error :",
+        r"^\"?(?P<file>[^\"]{1,600}?)(?:\((?=\d)|\", line )(?P<line>\d+)(?:, ?(?P<column>\d+))?\)?"
+        r"(?: \(col\. \d+\))? ?: (?:catastrophic |internal |fatal )?[Ee]rror(?: #[\w-]+)? ?:\s*"
+        r"(?P<message>.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "compiler",
+        "FORTRAN-S-|FORTRAN-F-|F90-S-|F90-F-|NVC++-S-|NVC++-F-",
+        r"^(?:NVFORTRAN|PGF90|F90|NVC\+\+)-[SF]-\d+-(?P<message>.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "compiler",
+        "internal compiler error|error in backend|LLVM ERROR|catastrophic error|Command-line error"
+        "|error: unable to execute|error: error |error: too many errors|error: invalid value",
+        r"(?:^(?:fatal )?error: (?=error in backend|error (?:opening|reading|writing)"
+        r"|unable to execute|invalid value '.{1,40}' in '-)"
+        r"|internal compiler error: |^LLVM ERROR: |^[Cc]atastrophic error: |^Command-line error: )"
+        r"(?P<message>.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "compiler",
+        "memory exhausted|out of memory allocating|PLEASE submit a bug report",
+        rf"^virtual memory exhausted|out of memory allocating \d+|: memory exhausted$"
+        rf"|^PLEASE submit a bug report|^virtual.{{0,40}}(?:{EXHAUSTED})",
+    ),
+    # gcc before 4.5 gave no severity.
+    Format(
+        Role.SUSPECT,
+        "compiler",
+        "No such file|#error|syntax error|undeclared|parse error",
+        rf"^{_PLACE}: (?P<message>.*(?:No such file|#error|syntax error|undeclared|parse error).*)",
+    ),
+    Format(Role.ERROR, "rustc", "error[E", r"^error\[E\d+\]: (?P<message>.*)"),
+    Format(
+        Role.IDENTITY,
+        "compiler",
+        "gcc version |clang version |Optimizing Compiler Version",
+        r"^(?:\w+ )?(?:gcc|clang) version \d|Optimizing Compiler Version \d",
+    ),
+)

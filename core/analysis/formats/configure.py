@@ -1,0 +1,76 @@
+"""Autotools, pkg-config, meson and the other programs that configure a build."""
+
+from .format import Format, Role
+from .words import COLON, SEVERITY
+
+_AUTOTOOL = r"\b(?:auto(?:reconf|conf|make|m4te|header|point)|aclocal|g?libtool(?:ize)?)[\d.-]*"
+
+FORMATS = (
+    Format(
+        Role.IDENTITY,
+        "meson",
+        "compiler for the host machine|Host machine cpu family|checking host system type",
+        r"compiler for the host machine: |^Host machine cpu family|^checking host system type",
+    ),
+    Format(
+        Role.NOTICE,
+        "pkg-config",
+        "pkg-config search path",
+        r"^Package \S+ was not found in the pkg-config search path",
+    ),
+    Format(
+        Role.HARMLESS,
+        "configure",
+        "checking |found: |supports arguments|Has header",
+        r"^[Cc]hecking .{1,400}(?:\.\.\.|: (?:YES|NO|yes|no)\b)|^[^:]{1,200} found: (?:YES|NO)\b"
+        r"|^Compiler for \S+ supports|^Has header ",
+    ),
+    Format(
+        Role.MILESTONE,
+        "configure",
+        "config.status: |Build targets in project|Found ninja",
+        r"^config\.status: (?:creating|executing)|^Build targets in project: |^Found ninja\S* at ",
+    ),
+    Format(
+        Role.RELAY,
+        "configure",
+        "failed with exit status|configure failed for",
+        rf"{_AUTOTOOL}: .{{0,400}}failed with exit status|configure: error: \S+ failed for ",
+    ),
+    Format(
+        Role.FATAL,
+        "configure",
+        "configure: error|configure: Fehler|configure: erreur|configure: 错误|config.status: error",
+        rf"\b(?:configure|config\.status): {SEVERITY}{COLON}\s*(?!in [`'‘].*:$)(?P<message>.*)",
+    ),
+    Format(
+        Role.RELAY, "configure", "configure: error: in ", r"configure: error: in .*:$", opens=True
+    ),
+    Format(
+        Role.ERROR,
+        "configure",
+        "error: |syntax error|is missing on your system",
+        rf"{_AUTOTOOL}: +(?:\w+: )?error: +(?P<message>.*)"
+        r"|configure: (?:line )?\d+: [Ss]yntax error|^WARNING: .{1,60} is missing on your system",
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "meson",
+        "ERROR:",
+        r"^(?P<file>\S{0,600}meson(?:\.build|_options\.txt|\.options)):(?P<line>\d+):(?P<column>\d+)"
+        r": ERROR: (?P<message>.*)",
+    ),
+    Format(Role.RELAY, "meson", "A full log can be found", r"^A full log can be found at "),
+    Format(
+        Role.SUSPECT,
+        "configure",
+        "No package '|not found|Can't exec|Can't locate|Requested '|required file",
+        r"^(?:-- +)?(?:No package '.+' found|Package '\S+',? (?:required by '\S+', )?not found"
+        r"|Requested '.+' but version)|^Can't (?:exec|locate) |required file .{1,200} not found",
+    ),
+    Format(Role.FATAL, "qmake", "Project ERROR", r"^Project ERROR: (?P<message>.*)"),
+    Format(Role.RELAY, "scons", "scons: *** [", r"^scons: \*\*\* \[(?P<job>[^\]]+)\] Error -?\d"),
+    Format(Role.FATAL, "scons", "scons: *** ", r"^scons: \*\*\* (?P<message>.*)"),
+    Format(Role.SUCCESS, "scons", "scons: done building", r"^scons: done building targets\.$"),
+    Format(Role.RELAY, "b2", "...failed ", r"^\.\.\.failed (?:updating|[\w.+-]+ )"),
+)

@@ -1,0 +1,66 @@
+"""How scripts and tools without a module of their own tend to speak. Tried last, in order."""
+
+from .format import Format, Role
+from .words import COLON, ERROR_CUES, SEVERITY
+
+_TROUBLE = (
+    "error|fail|fatal|not found|cannot|can't|can not|could not|couldn't|unable to|missing|invalid"
+    "|unsupported|not supported|unknown|unrecognized|required|requires|must |need|please|abort"
+    "|too old|not installed|not exist|n't exist|not set|not defined|not available|no such|denied"
+    "|incompatible|mismatch|timed out|not be found|n't find|not find|out of memory|corrupt|sorry"
+    "|错误|失败|找不到|无法|未找到|Fehler|fehlgeschlagen|erreur|ошибка|失敗"
+)
+_EXITED = (
+    r"(?:failed|exited|finished|returned|terminated)(?: with)?(?: an?)?(?: non-?zero)?"
+    r"(?: (?:exit|error|return))? ?(?:code|status|value)\W{0,3}[1-9]"
+)
+
+FORMATS = (
+    Format(
+        Role.HARMLESS,
+        "",
+        "0 error|0 fail|no error|errors: 0|failed: 0|fail: |ignor|skipping|optional|fall|continuing"
+        "|disabl|non-fatal",
+        r"(?i)(?<![\d.])\b(?:0|no) (?:errors?|fail\w+)\b|(?:errors?|fail\w*): +0\b|\(ignored\)"
+        r"|\b(?:ignoring|skipping|falling back|continuing|disabling|non-fatal)\b",
+    ),
+    Format(
+        Role.RELAY,
+        "",
+        "exit code|exit status|error code|return code|with code|with status|non-zero",
+        rf"^(?!.*(?:https?://|signal))(?=.*(?i:{_EXITED}))",
+        closes=True,
+    ),
+    Format(
+        Role.RELAY,
+        "",
+        "build failed|compilation failed|make failed|Problems building|failed to build",
+        r"(?i)^\W{0,9}(?:error\W+)?(?:the )?(?:build|compilation|c?make) failed\W*(?:in step.*)?$"
+        r"|Problems building executables",
+        closes=True,
+    ),
+    Format(
+        Role.MILESTONE,
+        "",
+        "success|complete|succeeded|done|finished",
+        r"(?i)^\W{0,9}(?:(?:build|compilation|install\w*|make \w+)(?: was| is| has)? "
+        r"(?:success\w*|complete\w*|succeeded|done|finished)(?: successfully)?\W*$"
+        r"|.{0,40}(?:built|compiled|installed|completed|finished) successfully)",
+    ),
+    Format(
+        Role.SUSPECT,
+        "",
+        f"{ERROR_CUES}|error|fatal",
+        rf"(?:^\W{{0,6}}|^[^\s\"']{{1,300}}(?: \S{{1,40}})?{COLON} ?)"
+        rf"(?:{SEVERITY}|(?:FATAL[ _])?ERROR|FATAL|[Ff]atal)(?:{COLON}(?!:)|\]|!| -| \*)\s*"
+        r"(?P<message>.*)",
+    ),
+    Format(
+        Role.SUSPECT,
+        "",
+        "cannot|can't|could not|couldn't|unable to|failed to|invalid|unrecognized|illegal|unknown",
+        r"^[\w./+-]{1,200}: (?P<message>(?i:cannot|can't|could not|couldn't|unable to|failed to"
+        r"|invalid|unrecognized|illegal|unknown) .*)",
+    ),
+    Format(Role.HINT, "", _TROUBLE, rf"(?i)(?<![a-z_/.=-])(?:{_TROUBLE})(?![a-z]*[_/]|[a-z]*\.\w)"),
+)

@@ -1,0 +1,100 @@
+"""GNU make from 3.81 on, and BSD make, nmake and jom."""
+
+from .format import Format, Role
+from .words import COLON, ERROR, SIGNAL
+
+MAKE = rf"\b(?:mingw32-|g|gnu)?make(?:\.exe|\.real)?(?:\[(?P<level>\d+)\])?{COLON}"
+# Since 4.2 the rule's place comes before the target.
+_JOB = r"\[(?:[^\]]{1,600}?:\d+(?:\s?: |：)|<builtin>: )?(?P<job>[^\]]{1,1500})\]"
+_STARS = "*** |: ** "
+_EXITED = rf"(?:Error|Erreur|Errore?|{ERROR}|\W{{1,8}}) (?P<status>-?\d+)"
+_ASIDE = (
+    "Waiting for unfinished|Deleting |Es wird auf|wird gelöscht|Warte auf|Attente des|Suppression d"
+    "|Se espera a|Se borra|Ожидание|Удаляется|未完了のジョブ|を削除します|正在等待|正在删除|正在刪除"
+    "|Esperando que|Apagando|Attesa per|Eliminazione|기다리고|wait: No child|Warning|警告"
+)
+
+FORMATS = (
+    Format(Role.IDENTITY, "make", "make: Entering directory", r"^g?make: Entering directory"),
+    Format(
+        Role.NOTICE,
+        "make",
+        "Clock skew|in the future",
+        r"Clock skew detected|has modification time .{1,30} in the future",
+    ),
+    Format(Role.HARMLESS, "make", _STARS, rf"{MAKE} ?\*\*\*? .{{0,400}}?(?:{_ASIDE})"),
+    Format(
+        Role.IGNORED,
+        "make",
+        "(ignor|无视|已忽略|(無視|(игнор|(no tiene efecto|(무시",
+        rf"{MAKE} ?(?:\*\*\* )?{_JOB} {_EXITED} ?[(（]",
+    ),
+    Format(
+        Role.RELAY,
+        "make",
+        _STARS,
+        rf"\bg?make(?:\.exe)?{COLON} ?\*\*\*? {_JOB} {_EXITED}",
+        closes=True,
+    ),
+    Format(Role.RELAY, "make", _STARS, rf"(?:{MAKE} ?|^)\*\*\*? {_JOB} {_EXITED}"),
+    Format(
+        Role.RELAY,
+        "make",
+        "not remade because|wegen Fehlern nicht|refabriquée à cause|no se reconstruyó"
+        "|не была пересобрана|再make できません|并未重新制作",
+        MAKE,
+    ),
+    Format(
+        Role.RELAY,
+        "make",
+        "recipe for target",
+        r"recipe for target [`'‘].{1,1500}['’] failed",
+    ),
+    Format(Role.RELAY, "make", "*** Error code", r"^\*\*\* (?:\[.*\] )?Error code \d+$"),
+    Format(
+        Role.RELAY,
+        "nmake",
+        "U1077|jom: ",
+        r"NMAKE ?: fatal error U1077|^jom: .{1,600}\] Error \d",
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "make",
+        _STARS,
+        rf"{MAKE} ?\*\*\* {_JOB} (?P<message>(?:{SIGNAL}|Terminado \(killed).*)",
+    ),
+    Format(Role.RELAY, "make", _STARS, rf"{MAKE} ?\*\*\* {_JOB} (?!{SIGNAL}|Terminado \(k)\S"),
+    # Cleaning a tree that was never built is a common way to start a script.
+    Format(
+        Role.HINT,
+        "make",
+        "clean'|clean’",
+        rf"{MAKE} \*\*\* (?P<message>No rule to make target .(?:dist|real)?clean.\..*)",
+    ),
+    Format(
+        Role.FATAL,
+        "make",
+        _STARS,
+        rf"{MAKE} ?\*\*\*? (?!No rule to make target .(?:dist|real)?clean.\.)(?P<message>.*)",
+        closes=True,
+    ),
+    Format(
+        Role.FATAL,
+        "make",
+        _STARS,
+        rf"^(?P<file>\S{{1,600}}):(?P<line>\d+){COLON} ?\*\*\* (?P<message>.*)",
+    ),
+    Format(
+        Role.FATAL,
+        "make",
+        "don't know how to make|make: Fatal error|Fatal errors encountered",
+        r"make(?:\[\d+\])?: (?P<message>don't know how to make .*|Fatal error.*)",
+    ),
+    Format(
+        Role.SUSPECT,
+        "make",
+        "make",
+        rf"{MAKE} (?P<message>(?:invalid|unrecognized|illegal) option.*|the .-j. option.*"
+        r"|\".{1,300}\" line \d+: (?!warning).*)|^make \(e=\d+\): ",
+    ),
+)

@@ -1,0 +1,52 @@
+"""Microsoft's compiler and linker, MSBuild and Visual Studio. Codes survive translation."""
+
+from .format import Format, Role
+from .words import ERROR
+
+_CODES = " C1| C2| C3| C4| C7| LNK| MSB| D8| U1| RC| A2| MT| CS"
+_CUES = "|".join(f"error{code}" for code in _CODES.split("|"))
+_CODE = r"(?:C|LNK|MSB|D|U|RC|A|MT|CS|CVT|FTK|TRK)\d{3,5}"
+_PROJECT = r"(?: \[[^\[\]]{1,400}proj\])?$"
+
+FORMATS = (
+    Format(
+        Role.RELAY,
+        "msbuild",
+        "MSB3721|MSB3073|MSB6006|MSB8066|MSB3722|LNK1120|LNK1169|LNK1319",
+        r"\b(?:MSB(?:372[12]|3073|6006|8066)|LNK(?:1120|1169|1319))\b",
+    ),
+    Format(
+        Role.RELAY,
+        "msbuild",
+        "Build FAILED|-- FAILED|========== |Error(s)",
+        r"^Build FAILED\.|-- FAILED\.$|^=+ .{1,30}: \d+ succeeded, [1-9]\d* failed"
+        r"|^=+ .{1,30}失败 [1-9]|^[1-9]\d* Error\(s\)",
+    ),
+    Format(
+        Role.SUCCESS,
+        "msbuild",
+        "Build succeeded|succeeded, 0 failed",
+        r"^Build succeeded\.|^=+ .{1,30}: \d+ succeeded, 0 failed|^\*\* BUILD SUCCEEDED",
+    ),
+    Format(
+        Role.ERROR,
+        "msvc",
+        f"{_CUES}|Fehler C|Fehler LNK|错误|エラー|ошибка|erreur",
+        r"^(?:(?P<file>.{1,600}?)\((?P<line>\d+)(?:,(?P<column>\d+))?\) ?: |.{0,600}?)"
+        rf"(?:fatal |Command line |命令行 )?(?:{ERROR}) (?P<message>{_CODE} ?[:：].*?){_PROJECT}",
+    ),
+    # A row copied from Visual Studio's error list.
+    Format(
+        Role.ERROR,
+        "msvc",
+        "Error\t|Error (active)|Error C|Error LNK|Error MSB|Error  |错误|Fehler|Erreur|Ошибка|エラー",
+        rf"^(?:Error|Erreur|{ERROR})(?: ?\(\w+\))?\s+(?:\d+\s+error )?"
+        rf"(?P<message>(?:{_CODE}|E\d{{4}})\b.*)",
+    ),
+    Format(
+        Role.ERROR,
+        "msbuild",
+        "error :",
+        rf"^(?:[A-Z]+|.{{1,600}}\)) ?: (?:fatal )?error : (?P<message>.*?){_PROJECT}",
+    ),
+)

@@ -1,0 +1,100 @@
+"""Package managers and meta-builds, which mostly pass on the failure of a build inside them."""
+
+from .format import Format, Role
+
+
+def _relay(tool: str, cues: str, pattern: str, opens: bool = False) -> Format:
+    return Format(Role.RELAY, tool, cues, pattern, opens=opens)
+
+
+FORMATS = (
+    _relay(
+        "cargo",
+        "failed to run custom build|didn't exit successfully|error: linking with",
+        r"^error: (?:failed to run custom build command|linking with `)"
+        r"|^process didn't exit successfully",
+        opens=True,
+    ),
+    _relay(
+        "cargo",
+        "could not compile|did not execute successfully|error: aborting due to|build script failed",
+        r"^error: (?:could not compile|aborting due to)|did not execute successfully"
+        r"|^build script failed",
+    ),
+    Format(Role.MILESTONE, "cargo", "target(s) in", r"^Finished .{1,80} target\(s\) in "),
+    _relay(
+        "conan",
+        "Error in build() method|' build failed|Error in source() method",
+        r"^ERROR: \S+: Error in (?:build|source)\(\) method|^Package '\w+' build failed",
+    ),
+    _relay(
+        "vcpkg",
+        "failed with: |vcpkg install failed",
+        r"^[Ee]rror: [Bb]uilding (?:package )?\S+ failed with: |vcpkg install (?:- )?failed",
+    ),
+    _relay(
+        "colcon",
+        "Failed   <<<|Failed <<<|package failed|packages failed",
+        r"^Failed +<<< |^[1-9]\d* packages? failed",
+    ),
+    Format(Role.MILESTONE, "colcon", "Summary: ", r"^Summary: \d+ packages? finished"),
+    _relay("catkin", 'Invoking "|Failed << ', r"^Invoking \".{1,200}\" failed|^Failed +<< "),
+    _relay("catkin", "Errors     <<|Errors <<", r"^Errors +<< ", opens=True),
+    _relay(
+        "spack",
+        "==> Error: ProcessError|found in build log",
+        r"^==> Error: ProcessError: Command exited|^\d+ errors? found in build log",
+        opens=True,
+    ),
+    _relay(
+        "spack",
+        "See build log for|Installation request failed|Terminating after first",
+        r"^See build log for details|^==> Error: (?:Installation request|Terminating after)",
+    ),
+    Format(Role.SUCCESS, "spack", ": Successfully installed", r"^==> \S+ Successfully installed"),
+    _relay("rpmbuild", "Bad exit status from", r"Bad exit status from \S+ \(%"),
+    _relay(
+        "dpkg",
+        "returned exit code|subprocess returned exit|gave error exit",
+        r"^(?:dh_\w+|dpkg-buildpackage): .{1,3900}(?:returned exit|gave error exit)",
+    ),
+    _relay(
+        "makepkg",
+        "A failure occurred in|==> FEHLER|==> 错误",
+        r"^==> (?:ERROR: A failure occurred in|FEHLER: Ein Fehler|错误： ?在)",
+    ),
+    _relay("portage", " phase):", r"ERROR: \S+ failed \(\w+ phase\)"),
+    _relay(
+        "nix",
+        "builder for '|Cannot build '|dependencies of derivation",
+        r"builder for '\S+' failed|^error: (?:Cannot build '|\d+ dependencies of derivation)",
+        opens=True,
+    ),
+    _relay(
+        "bitbake",
+        "oe_runmake failed|ExecutionError|Execution of '|failure stored in|ERROR: Task (",
+        r"^ERROR: .{0,200}(?:oe_runmake failed|Execution(?:Error| of ')|Logfile of failure|Task \()",
+        opens=True,
+    ),
+    _relay("brew", "lines from /", r"^Last \d+ lines from /", opens=True),
+    _relay(
+        "node-gyp",
+        "gyp ERR! ",
+        r"^gyp ERR! (?:build error|not ok|stack Error: .{1,200} failed with exit code)",
+    ),
+    _relay(
+        "gradle",
+        "BUILD FAILED|Build failed with an exception|Execution failed for task|BUILD FAILURE",
+        r"^(?:\*\* )?BUILD FAIL(?:ED|URE)|^FAILURE: Build failed|^Execution failed for task",
+        opens=True,
+    ),
+    Format(Role.SUCCESS, "gradle", "BUILD SUCCESS", r"^BUILD SUCCESS(?:FUL in |$)"),
+    _relay("R", "failed for package|had non-zero exit", r"^ERROR: \w+ failed for package|had non-"),
+    _relay("luarocks", "Build error: Failed", r"^Error: Build error: Failed"),
+    Format(
+        Role.SUSPECT,
+        "apt",
+        "E: |Err:|Unable to find a match|No match for argument|nothing provides",
+        r"^E: (?P<message>.*)|^No match for argument|nothing provides ",
+    ),
+)

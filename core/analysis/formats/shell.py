@@ -1,0 +1,58 @@
+"""The shells and the small commands that recipes are made of."""
+
+from .format import Format, Role
+from .words import COLON, DENIED, EXHAUSTED, NO_COMMAND, NO_SUCH_FILE, SIGNAL
+
+_SYSTEM_ERRORS = (
+    f"{NO_SUCH_FILE}|{DENIED}|{EXHAUSTED}|Too many open files|Argument list too long"
+    "|Exec format error|Text file busy|Input/output error|Is a directory|Not a directory"
+    "|Resource temporarily unavailable|File too large|File name too long|Stale file handle"
+    "|bad interpreter|cannot execute|Too many levels of symbolic|File format not recognized"
+)
+_CMD_EXE = (
+    "is not recognized as|不是内部或外部命令|ist entweder falsch geschrieben|reconnu en tant que"
+    "|no se reconoce como|не является внутренней|内部コマンドまたは|The system cannot find the"
+    "|系统找不到指定的|CreateProcess failed|The command line is too long"
+)
+_SCRIPT = r"(?:(?P<file>[^\s:]{1,400}): (?:line )?(?P<line>\d+): )?"
+
+FORMATS = (
+    # Traced commands, and recipes that make echoes.
+    Format(
+        Role.HARMLESS,
+        "shell",
+        "+ |echo |printf ",
+        r"^\++ \S|^(?:if .{0,400}|then |else |@)?(?:echo|printf) |(?:\|\||&&|;) (?:\{ |\()?echo ",
+    ),
+    Format(
+        Role.HINT,
+        "shell",
+        "File exists|which: no|rm: |rmdir: |ldconfig|setlocale|tput: |stty: |mesg: |debconf: "
+        "|dpkg-preconfigure|update-alternatives|invoke-rc.d|install-info|egrep: |find: ",
+        r"File exists$|^(?:\S{0,99}/)?(?:which|ldconfig\S*|tput|stty|mesg|debconf|dpkg-preconfigure"
+        r"|update-alternatives|invoke-rc\.d|install-info|egrep): |setlocale"
+        r"|^(?:rm|rmdir|find): .*No such file",
+    ),
+    Format(
+        Role.SUSPECT,
+        "shell",
+        f"{NO_COMMAND}|: not found|' not found, |{_SYSTEM_ERRORS}",
+        rf"^(?=.*(?:{NO_COMMAND}|: not found$|^Command '\S+' not found|{_SYSTEM_ERRORS}))"
+        rf"(?!\w+(?:\.\w+)*(?:Error|Exception){COLON}){_SCRIPT}(?P<message>.*)",
+    ),
+    Format(Role.SUSPECT, "shell", _CMD_EXE, _CMD_EXE),
+    Format(
+        Role.SUSPECT,
+        "shell",
+        "syntax error|unbound variable|bad substitution|can't cd|unexpected|Illegal option"
+        "|cannot open|cannot create|parameter not set|invalid option|Bad for loop",
+        r"^(?P<file>[^\s:]{1,400}): (?:-c: |eval: )?(?:line )?(?P<line>\d+): (?P<message>.*)",
+    ),
+    Format(
+        Role.SUSPECT,
+        "shell",
+        f"{SIGNAL}|Terminado (killed|Out of memory|oom-kill|oom_kill|OOMKilled",
+        rf"(?:^|: +\d+ +|^zsh: |^\[\d+\]\+? +(?:\d+ )?)(?i:{SIGNAL}|Terminado \(killed\))"
+        r"(?:$|:? ?[(（\d]| {2})|Out of memory: Kill|oom[-_]kill|OOMKilled",
+    ),
+)

@@ -1,0 +1,55 @@
+"""A cleaned line of the log, and a line that has been recognised."""
+
+from msgspec import Struct
+
+from .formats.format import Format, Role
+from .prefixes import without_prefix
+from .text import plain_text
+
+# Tools say what is wrong early in a line. The limit bounds the work done on any line.
+LONGEST_LINE = 4096
+
+
+class Line(Struct, frozen=True):
+    number: int
+    prefix: str
+    indent: int
+    text: str
+
+    @classmethod
+    def from_raw(cls, number: int, raw: bytes) -> "Line":
+        whole = plain_text(raw)
+        indented = without_prefix(whole)
+        text = indented.lstrip()
+        return cls(number, whole[: len(whole) - len(indented)], len(indented) - len(text), text)
+
+
+class Mark(Struct):
+    line: Line
+    format: Format
+    role: Role
+    """The format's role, until the lines around it show that it has another."""
+    captures: dict[str, str | None]
+    last_number: int
+    """Where the flood of errors that this one stands for ends; else its own line number."""
+
+    @property
+    def number(self) -> int:
+        return self.line.number
+
+    @property
+    def message(self) -> str:
+        message = self.captures.get("message")
+        return self.line.text if message is None else message
+
+    @property
+    def file(self) -> str | None:
+        return self.captures.get("file")
+
+    @property
+    def job(self) -> str | None:
+        return self.captures.get("job")
+
+    def integer(self, name: str) -> int | None:
+        digits = self.captures.get(name)
+        return int(digits) if digits and len(digits) < 12 else None

@@ -1,0 +1,60 @@
+"""Decides whether a line like `CMake Error` is the error, or only passes one on."""
+
+import re
+
+from msgspec.structs import replace
+
+from .blocks import block_of, joined
+from .distance import WORK, is_near
+from .formats.format import ERRORS, Role
+from .lines import Mark
+from .suspects import find_suspect, lines_before
+from .transcript import Transcript
+
+_JUST_BEFORE = 3 * WORK
+_BLAMES_A_COMMAND = re.compile(
+    r"(?i)\bfailed\b|\bfails\b|error generating|exit(?:ed| code| status)|returned|command error"
+    r"|unable to (?:run|checkout|clone|download)|died|killed|fault|abort"
+)
+_QUOTES_OUTPUT = re.compile(
+    r"(?i)following output|output was|with the following|stderr|failed with"
+)
+
+
+def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:
+    """Makes each second-hand mark a relay or an error, and adds the errors found beside it."""
+    settled: list[Mark] = []
+    for mark in marks:
+        if mark.role is not Role.SECOND_HAND:
+            settled.append(mark)
+            continue
+        previous = next((m for m in reversed(settled) if m.role in ERRORS), None)
+        passes_on, direct = _source_of(mark, previous, transcript)
+        settled.append(replace(mark, role=Role.RELAY if passes_on else Role.FATAL))
+        if direct:
+            settled.append(direct)
+    return sorted({mark.number: mark for mark in settled}.values(), key=lambda mark: mark.number)
+
+
+def _source_of(
+    mark: Mark, previous: Mark | None, transcript: Transcript
+) -> tuple[bool, Mark | None]:
+    """Whether the mark passes on another line's error, and that line if it is newly found."""
+    block = block_of(mark, transcript)
+    for line in block:
+        if (quoted := transcript.mark(line)) and quoted.role in ERRORS:
+            return True, quoted
+    said = f"{mark.message} {joined(block)}"
+    configures = mark.format.tool in ("cmake", "meson")
+    if not configures or _QUOTES_OUTPUT.search(said):
+        # The outcome of a test is surer than a guess at which of its lines matters.
+        if mark.format.tool != "ctest" and (quoted := find_suspect(block[::-1], transcript)):
+            return True, quoted
+    if configures and not _BLAMES_A_COMMAND.search(said):
+        return False, None
+    if previous and is_near(previous.last_number, mark.number, _JUST_BEFORE, transcript):
+        return previous.format.tool != "cmake" or not configures, None
+    if mark.format.tool in ("ctest", "bazel"):
+        return False, None
+    direct = find_suspect(lines_before(mark.number, _JUST_BEFORE, transcript), transcript)
+    return direct is not None, direct

@@ -1,0 +1,127 @@
+"""Tells the errors that stopped the build from those that it survived."""
+
+import re
+from itertools import pairwise
+
+from .distance import WORK, is_near
+from .formats.format import ANNOUNCEMENTS, ERRORS, Role
+from .lines import Mark
+from .sources import made_by, sources_of
+from .transcript import Transcript
+
+# Parallel jobs may start this much work between an error and the news that its job failed.
+ERROR_REACH = 25 * WORK
+_TOLERATED_AFTER = 60 * WORK
+
+_PROBE_FILE = re.compile(
+    r"\bconftest\.|\bcmTC_|CMakeTmp|CMakeScratch|_configtest|\bflagcheck\.|sanitycheck|\btestfile\."
+    r"|\bconfig-temp/|\bffconf\.|\btmp\w{6,8}(?:\.|[/\\](?:test|a|main|check\w*)\.)(?:c|cpp|o)\b"
+)
+_PROBE_NAME = re.compile(r"(?:conf)?test\.c(?:pp)?$")
+_CARETS = re.compile(r"[ ~]*\^[ ~^]*$")
+
+
+def is_quoted_source(mark: Mark, transcript: Transcript) -> bool:
+    following = transcript.line(mark.number + 1)
+    return bool(following and not mark.captures.get("line") and _CARETS.match(following.text))
+
+
+def is_probe(error: Mark, transcript: Transcript) -> bool:
+    """Whether a configure check printed the error. Such checks are expected to fail."""
+    if _PROBE_FILE.search(error.line.text):
+        return True
+    previous = transcript.line(error.number - 1)
+    if previous is None or error.file:
+        return False
+    # MSVC echoes the name of what it compiles.
+    return bool(_PROBE_NAME.match(previous.text) or _PROBE_FILE.search(previous.text))
+
+
+def without_lookalikes(marks: list[Mark], transcript: Transcript) -> list[Mark]:
+    return [
+        mark
+        for mark in marks
+        if mark.role is not Role.ERROR
+        or not (is_probe(mark, transcript) or is_quoted_source(mark, transcript))
+    ]
+
+
+def without_forgiven(marks: list[Mark]) -> list[Mark]:
+    """Drops whatever came before a success, back to a CI step that is known to have failed."""
+    kept: list[Mark] = []
+    protected = 0
+    for mark in marks:
+        if mark.role is not Role.SUCCESS:
+            kept.append(mark)
+            if mark.format.final:
+                protected = len(kept)
+        elif mark.format.final:
+            kept, protected = [], 0
+        elif mark.job:
+            # BuildKit runs stages side by side, and starts each line with its step.
+            kept[protected:] = [m for m in kept[protected:] if f"{mark.job} " not in m.line.prefix]
+        else:
+            del kept[protected:]
+    return kept
+
+
+def without_tolerated(marks: list[Mark], transcript: Transcript) -> list[Mark]:
+    """Drops failed commands after which a script went on for long, up to the first that ended it."""
+    if any(_keeps_going(mark) for mark in marks):
+        return marks
+    start = 0
+    following = [mark.number for mark in marks[1:]] + [transcript.line_count + 1]
+    for index, (mark, next_number) in enumerate(zip(marks, following, strict=False)):
+        if mark.format.final:
+            break
+        if mark.role in ANNOUNCEMENTS and not is_near(
+            mark.number, next_number, _TOLERATED_AFTER, transcript
+        ):
+            if not mark.format.closes or mark.integer("level") or _is_object(mark.job):
+                break
+            start = index + 1
+    return marks[start:]
+
+
+def _keeps_going(mark: Mark) -> bool:
+    return "not remade" in mark.line.text
+
+
+def _is_object(job: str | None) -> bool:
+    return bool(job and job.endswith((".o", ".lo", ".obj")))
+
+
+def from_first_real(marks: list[Mark], end_reach: int | None, transcript: Transcript) -> list[Mark]:
+    """Drops the errors that are too far ahead of any announced failure to be its reason.
+
+    Without an announcement the end of the log is one, if it is within `end_reach`.
+    """
+    start = next((i for i, mark in enumerate(marks) if mark.role in ANNOUNCEMENTS), len(marks))
+    if start == len(marks):
+        if not marks or end_reach is None:
+            return marks
+        start -= 1
+        if not is_near(marks[start].last_number, transcript.line_count + 1, end_reach, transcript):
+            return []
+    start = _start_of_run(marks, start, transcript)
+    later = marks[start:]
+    messages = {mark.line.text for mark in later if mark.role in ERRORS}
+    jobs = [mark.job for mark in later if mark.job and mark.role is Role.RELAY]
+    # Under `make -i` one failure leads to the next, however long the build goes on between them.
+    ignoring = any(a.role is Role.ERROR and b.role is Role.IGNORED for a, b in pairwise(later[:60]))
+    for index, (mark, following) in enumerate(pairwise(marks[: start + 1])):
+        if mark.role is Role.ERROR and (
+            mark.line.text in messages
+            or (ignoring and following.role is Role.IGNORED)
+            or any(made_by(job, sources_of(mark, transcript)) for job in jobs)
+        ):
+            return marks[_start_of_run(marks, index, transcript) :]
+    return later
+
+
+def _start_of_run(marks: list[Mark], index: int, transcript: Transcript) -> int:
+    while index and is_near(
+        marks[index - 1].last_number, marks[index].number, ERROR_REACH, transcript
+    ):
+        index -= 1
+    return index

@@ -1,0 +1,132 @@
+"""What the lines around an error tell: the job's output and command, its folder, other logs."""
+
+import re
+from itertools import takewhile
+
+from .blocks import block_of
+from .distance import COMMAND, STATUS, WORK, is_work, within
+from .formats.format import Role
+from .formats.make import MAKE
+from .jobs import FailedJob
+from .ledger import Ledger
+from .lines import LONGEST_LINE, Line, Mark
+from .transcript import Transcript
+
+_OUTPUT_BEFORE = 80
+_OUTPUT_AFTER = 120
+_MOST_WARNINGS = 6
+
+_DIRECTORY = re.compile(rf"(?:{MAKE}|ninja:) [^*`'‘„«“]{{0,40}}[`'‘„«“]\s?(?P<path>.+?)\s?['’“»”]")
+_DIRECTORY_WORD = re.compile(
+    "directory|Verzeichnis|répertoire|directorio|каталог|ディレクトリ|目录"
+)
+_LOG_PATH = re.compile(r"(?:[A-Za-z]:)?[^\s\"'`]{1,600}(?:\.log|log\.txt|-out\.txt|log\.do_\S+)\b")
+_POINTS_TO_LOG = re.compile(r"(?i)\bsee\b|full log|log (?:file|of failure)|logfile")
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{2,}")
+_COMMON_WORDS = frozenset(
+    "not find could missing found the file such directory error warning was for lib library"
+    " include dir version and package usr bin required with config cannot fatal path".split()
+)
+
+
+def job_output(job: FailedJob, transcript: Transcript) -> list[Line]:
+    error = job.error
+    before: list[Line] = []
+    for line in within(4 * WORK, transcript.before(error.number, _OUTPUT_BEFORE), transcript):
+        mark = transcript.mark(line)
+        ends_other_job = mark and mark.job and mark.role is Role.RELAY
+        if ends_other_job and (job.relay is None or line.number != job.relay.number):
+            break
+        before.append(line)
+        if ends_other_job:
+            break
+    after = within(12 * WORK, transcript.after(error.number, _OUTPUT_AFTER), transcript)
+    if job.relay and job.relay.format.opens and job.relay.number < error.number:
+        after = takewhile(lambda line: not line.text.startswith("FAILED: "), after)
+    elif job.relay:
+        end = job.relay.number
+        after = takewhile(lambda line: line.number <= end or _is_relay(line, transcript), after)
+    lines = [*before[::-1], error.line, *after]
+    if job.relay and job.relay.number > lines[-1].number:
+        lines.append(job.relay.line)
+    return lines
+
+
+def _is_relay(line: Line, transcript: Transcript) -> bool:
+    mark = transcript.mark(line)
+    return mark is None or mark.role < Role.SECOND_HAND
+
+
+def command_of(job: FailedJob, transcript: Transcript) -> str | None:
+    relay = job.relay
+    if relay and relay.format.tool == "ninja":
+        lines = block_of(relay, transcript)[:1]
+        lines = [line for line in lines if line.number != job.error.number]
+    else:
+        lines = [
+            line for line in transcript.before(job.error.number, 60) if COMMAND.match(line.text)
+        ]
+        names = [name for name in (relay and relay.job, job.error.file) if name]
+        if len(lines) > 1:
+            ends = [name.rpartition("/")[2] for name in names]
+            named = [line for line in lines if any(end in line.text for end in ends)]
+            lines = named or (lines if job.error.format.tool != "compiler" else [])
+    # A line as long as the limit has lost its end.
+    return lines[0].text if lines and len(lines[0].text) < LONGEST_LINE - 200 else None
+
+
+def directory_of(job: FailedJob, ledger: Ledger, transcript: Transcript) -> str | None:
+    relay = job.relay
+    if relay and relay.format.tool == "make":
+        # The make that failed is the next of its level to leave a folder.
+        for line in (*transcript.after(relay.number, 200), *transcript.before(relay.number, 200)):
+            said = _DIRECTORY.match(line.text)
+            if said and said["level"] == relay.captures.get("level") and _names_folder(line):
+                return said["path"]
+        if relay.integer("level"):
+            return None
+    for mark in reversed(ledger.asides(Role.IDENTITY)):
+        if mark.number < job.error.number and (said := _DIRECTORY.match(mark.line.text)):
+            return said["path"]
+    return None
+
+
+def _names_folder(line: Line) -> bool:
+    return bool(_DIRECTORY_WORD.search(line.text[:60]))
+
+
+def see_also(error: Mark, transcript: Transcript) -> tuple[str, ...]:
+    paths: list[str] = []
+    pointed = -99
+    for line in (error.line, *transcript.after(error.number, _OUTPUT_AFTER)):
+        if _POINTS_TO_LOG.search(line.text):
+            pointed = line.number
+        if line.number - pointed <= 4 and "log" in line.text.lower() + " ".join(paths):
+            paths += _LOG_PATH.findall(line.text)
+        elif line.number - pointed <= 4 and "-out.txt" in line.text:
+            paths += _LOG_PATH.findall(line.text)
+    return tuple(dict.fromkeys(paths))[:6]
+
+
+def explaining_lines(
+    error: Mark, diagnostic: list[Line], notices: list[Mark], transcript: Transcript
+) -> tuple[str, ...]:
+    """Notices that share a name with the error, and what its own job complained of before it."""
+    names = _names(" ".join([error.message, *(line.text for line in diagnostic[-3:])]))
+    found = [
+        notice.line
+        for notice in notices
+        if notice.number < error.number and names & _names(notice.line.text.partition("(")[0])
+    ]
+    for line in within(3 * WORK, transcript.before(diagnostic[0].number, 60), transcript):
+        mark = transcript.mark(line)
+        if mark and mark.role in (Role.NOTICE, Role.SUSPECT, Role.REMARK) and not is_work(line):
+            found.append(line)
+        elif STATUS.match(line.text) and found:
+            break
+    found.sort(key=lambda line: line.number)
+    return tuple(dict.fromkeys(line.text for line in found))[-_MOST_WARNINGS:]
+
+
+def _names(text: str) -> set[str]:
+    return {name.lower().removeprefix("lib") for name in _NAME.findall(text)} - _COMMON_WORDS

@@ -1,0 +1,92 @@
+"""Looks for the reason of a failure among lines that are not errors beyond doubt."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from .distance import WORK, is_detail, is_work, within
+from .formats.format import ANNOUNCEMENTS, Format, Role
+from .lines import Line, Mark
+from .standing import is_quoted_source
+from .transcript import Transcript
+
+NEAR = 8 * WORK
+_SAME_COMPLAINT = WORK + 1
+_LINES_READ = 300
+
+LAST_WORDS = Format(Role.ERROR, "", "", "")
+# Code catches these to try something else, so what it raises next says more.
+_LOOKUP_ERROR = re.compile(r"(?:Key|Index|Attribute|Type)Error\b")
+
+
+def lines_before(number: int, reach: int, transcript: Transcript) -> list[Line]:
+    """What was printed just before a line and since the last job ended, nearest first."""
+    lines = []
+    for line in within(reach, transcript.before(number, _LINES_READ), transcript):
+        mark = transcript.mark(line)
+        if mark and (mark.role is Role.IGNORED or (mark.role in ANNOUNCEMENTS and mark.job)):
+            break
+        lines.append(line)
+    return lines
+
+
+def find_suspect(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:
+    """The first line of the last complaint. A tool that gives up often says so several times."""
+    lines = list(nearest_first)
+    found = next(filter(None, (_suspect(line, transcript) for line in lines)), None)
+    if found is None:
+        return None
+    earliest = lines[-1].number
+    while earlier := _earlier_suspect(found, earliest, transcript):
+        found = earlier
+    for line in lines:
+        # A download is tried several times.
+        if line.number < found.number and line.text == found.line.text:
+            found = _suspect(line, transcript) or found
+    return replace(found, role=Role.ERROR)
+
+
+def _earlier_suspect(found: Mark, earliest: int, transcript: Transcript) -> Mark | None:
+    limit = _LINES_READ if found.format.tool == "python" else found.number - earliest + 20
+    for line in within(_SAME_COMPLAINT, transcript.before(found.number, limit), transcript):
+        mark = transcript.mark(line)
+        if mark and mark.role in (Role.IGNORED, *ANNOUNCEMENTS):
+            break
+        if (suspect := _suspect(line, transcript)) and not _LOOKUP_ERROR.match(line.text):
+            return suspect
+    return None
+
+
+def _suspect(line: Line, transcript: Transcript) -> Mark | None:
+    mark = transcript.mark(line)
+    if mark and mark.role in (Role.SUSPECT, Role.ERROR) and not is_quoted_source(mark, transcript):
+        return mark
+    return None
+
+
+def find_hint(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:
+    """The first of the last few lines that speak of trouble in no known format."""
+    found = None
+    for line in nearest_first:
+        mark = transcript.mark(line)
+        hints = mark and mark.role in (Role.HINT, Role.REMARK, Role.NOTICE)
+        if found and (is_work(line) or found.number - line.number > 3):
+            break
+        if mark and hints and not (mark.format.tool == "" and is_detail(line, transcript)):
+            found = mark
+    return found and replace(found, role=Role.ERROR)
+
+
+def last_words(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:
+    """The last thing that a job said, if it said anything since it started."""
+    for line in nearest_first:
+        if is_work(line):
+            break
+        if not transcript.mark(line) and not is_detail(line, transcript):
+            return unrecognised(line)
+    return None
+
+
+def unrecognised(line: Line) -> Mark:
+    return Mark(line, LAST_WORDS, Role.ERROR, {}, line.number)
