@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from ..errors import UserError
 from ..locations import state_folder
-from ..runs.folder import Run, request_from_json, steps_from_json
+from ..runs.folder import request_from_json, steps_from_json
 from .child import check_runnable
 from .claim import Claim
 from .launch import Terminal
@@ -64,7 +64,7 @@ def _record(order: dict[str, Any], channel: int) -> None:
     _reply(channel, {"folder": str(writer.run.folder)})
     writer.end(*recorder.record())
     claim.release()
-    _tidy_up(writer, list(secrets.values()))
+    _tidy_up(writer, list(secrets.values()), environment)
 
 
 def _reply(channel: int, reply: dict[str, Any]) -> None:
@@ -73,20 +73,14 @@ def _reply(channel: int, reply: dict[str, Any]) -> None:
         replies.write(json.dumps(reply).encode() + b"\n")
 
 
-def _tidy_up(writer: RunWriter, secrets: list[str]) -> None:
+def _tidy_up(writer: RunWriter, secrets: list[str], environment: dict[str, str]) -> None:
     from ..runs.printed import note_printed
 
     with suppress(OSError):
         note_printed(writer.run, secrets)
     writer.release()
-    os.nice(19)
+    os.nice(10)
+    from .afterwards import after_run
+
     with suppress(OSError, UserError):
-        _prune(writer.run)
-
-
-def _prune(run: Run) -> None:
-    from ..runs.pruning import prune
-    from ..settings import load_settings
-
-    storage = load_settings().storage
-    prune(storage.keep_days, storage.keep_bytes, spare=run)
+        after_run(writer.run, environment)

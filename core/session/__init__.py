@@ -1,0 +1,1 @@
+"""The facade that every view uses: frozen snapshots out, commands in."""

@@ -1,0 +1,187 @@
+"""Follows one run: reads its log, surveys the machine, names the cause and looks for fixes."""
+
+import dataclasses
+import shlex
+import time
+from collections.abc import Callable
+
+from ..analysis.findings import Findings
+from ..errors import UserError
+from ..fixes.overrides import stored
+from ..fixes.propose import propose
+from ..jobs.activity import read_activity
+from ..machine.background import Task
+from ..runs.folder import Status
+from ..timings.remaining import time_remaining
+from .figures import Figures, figures
+from .problem import explained, first_problem
+from .reading import Reading
+from .replay import Replay
+from .snapshot import Problem, Snapshot
+from .stages import stages
+from .survey import Survey, survey
+from .trials import Trials
+
+_ESTIMATE_SECONDS = 2.0
+
+
+class Inquiry:
+    """Use it from one thread. Whatever is slow happens in threads of its own."""
+
+    def __init__(
+        self, replay: Replay, tell: Callable[[str], None], earlier: Survey | None = None
+    ) -> None:
+        """With the survey of an `earlier` run, only a failure calls for a new one."""
+        self.replay, self.run, self._tell = replay, replay.run, tell
+        self.survey = earlier or Survey(None)
+        self._surveys_only_failures = earlier is not None
+        self._reading = Reading(str(self.run.log_path))
+        self._status: Status = "running"
+        self._overrides = self._stored_overrides()
+        self._surveyed: object = None
+        self._surveying: Task[Survey] | None = None
+        self._figuring: Task[Figures] | None = None
+        self._diagnosed: object = None
+        self._problem: Problem | None = None
+        self._remark: Problem | None = None
+        self._planned: object = None
+        self._trials: Trials | None = None
+        self._estimate: tuple[float, float | None] = (0.0, None)
+        self._last: Snapshot | None = None
+
+    def snapshot(self) -> Snapshot:
+        last = self._last
+        if last and last.settled and not (last.pending or last.trying or last.orphans):
+            return last
+        run = self.run
+        self._status = status = run.status()
+        ending = run.ending() if self._has_ended else None
+        # A stopped build's exit code tells of the signal, not of an error.
+        self._reading.advance(
+            self._has_ended, None if not ending or ending.stopped else ending.exit_code
+        )
+        findings = self._reading.findings
+        is_surveyed = self._advance_survey(findings)
+        figured = self._advance_figures()
+        needs_survey = bool(findings.failures or findings.remarks)
+        needs_figures = run.request.recheck_of is not None
+        settled = self._reading.finished and (is_surveyed or not needs_survey)
+        settled = settled and (figured is not None or not needs_figures)
+        self._diagnose(findings)
+        if is_surveyed:
+            self._plan(settled)
+        trials, record, elapsed = self._trials, self.survey.record, run.duration()
+        trying = bool(trials and trials.are_running)
+        self._last = Snapshot(
+            title=shlex.join(run.steps[run.current_step()].command),
+            status=status,
+            log_path=str(run.log_path),
+            findings=findings,
+            exit_code=ending.exit_code if ending else None,
+            behind=self._reading.behind,
+            settled=settled,
+            pending=(not is_surveyed and (needs_survey or not record))
+            or (self._has_ended and figured is None),
+            problem=self._problem or (figured.unrepeated if figured else None),
+            remark=self._remark,
+            plans=trials.plans if trials else (),
+            trying=trying,
+            run_id=run.id,
+            cwd=run.request.cwd,
+            project_root=run.request.project_root,
+            other_host=None if run.is_local else run.host,
+            is_recheck=run.request.recheck_of is not None,
+            triggers=run.request.triggers,
+            elapsed=elapsed,
+            remaining=None if self._has_ended else self._remaining(findings),
+            stages=stages(run, status, elapsed),
+            lost_bytes=ending.lost_bytes if ending else 0,
+            orphans=self._orphans(),
+            facts=record.facts if record else None,
+            overview=self.survey.overview,
+            checks=self.survey.checks,
+            image=self.survey.profile.image if self.survey.profile else None,
+            activity=None if self._has_ended else read_activity(run),
+            rebuilt=figured.rebuilt if figured else None,
+            cache=figured.cache if figured else None,
+            overrides=self._overrides,
+        )
+        return self._last
+
+    def notice_undo(self) -> None:
+        self._overrides, self._last = self._stored_overrides(), None
+
+    def close(self) -> None:
+        if self._trials:
+            self._trials.close()
+
+    @property
+    def _has_ended(self) -> bool:
+        return self._status not in ("running", "unknown")
+
+    def _stored_overrides(self) -> tuple[str, ...]:
+        return tuple(one.describe() for one in stored(self.run.request.build_folder))
+
+    def _advance_survey(self, findings: Findings) -> bool:
+        """Whether the survey is up to date. Configuring changes the facts, so there are several."""
+        if self._surveying:
+            if not self._surveying.wait(0):
+                return False
+            try:
+                self.survey = self._surveying.result()
+            except UserError as error:
+                self._tell(str(error))
+            self._surveying = None
+        failures = min(len(findings.failures), 2)
+        moment = (self.run.current_step(), self._reading.finished, failures)
+        if moment == self._surveyed or (self._surveys_only_failures and not failures):
+            return True
+        if self._has_ended and not self._reading.finished:
+            return False
+        self._surveyed = moment
+        self._surveying = Task(lambda: survey(self.replay, moment[1], needs_order=failures > 1))
+        return False
+
+    def _advance_figures(self) -> Figures | None:
+        if self._has_ended and not self._figuring:
+            self._figuring = Task(lambda: figures(self.replay))
+        return self._figuring.result() if self._figuring and self._figuring.wait(0) else None
+
+    def _diagnose(self, findings: Findings) -> None:
+        record = self.survey.record
+        basis = (findings.failures, findings.remarks, id(record), self._reading.finished)
+        if basis == self._diagnosed:
+            return
+        self._diagnosed = basis
+        self._problem = first_problem(self.run, findings, record)
+        if self._problem and self._status == "stopped" and not self._problem.failure.recognised:
+            self._problem = None
+        remarks = findings.remarks if self._status == "passed" else ()
+        self._remark = explained(self.run, remarks[0], findings, record) if remarks else None
+
+    def _plan(self, settled: bool) -> None:
+        """Trials wait for the end: they would slow the build, whose first error may yet change."""
+        problem, case = self._problem or self._remark, self.survey.case
+        basis = problem and case and (problem.log_line, problem.cause.rule, id(case), settled)
+        if basis == self._planned:
+            return
+        self._planned = basis
+        if self._trials:
+            self._trials.cancel()
+        self._trials = None
+        if problem and case and problem.cause.fixes:
+            case = dataclasses.replace(case, failure=problem.failure, cause=problem.cause)
+            self._trials = Trials(case, propose, try_them=settled)
+
+    def _remaining(self, findings: Findings) -> float | None:
+        if time.monotonic() > self._estimate[0]:
+            estimate = time_remaining(self.run, findings.progress)
+            self._estimate = (time.monotonic() + _ESTIMATE_SECONDS, estimate)
+        return self._estimate[1]
+
+    def _orphans(self) -> tuple[int, ...]:
+        if self._status != "lost":
+            return ()
+        from ..recorder.leftovers import leftovers
+
+        return leftovers(self.run)

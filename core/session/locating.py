@@ -1,0 +1,24 @@
+"""The profile and the build system behind a request."""
+
+from collections.abc import Mapping
+
+from ..buildsystems.build import Build
+from ..buildsystems.locate import locate
+from ..projects.profile import Profile
+from ..projects.recognise import recognise
+from ..runs.request import Request, Step
+from .replay import Replay
+
+
+def build_of(request: Request, step: Step, environment: Mapping[str, str]) -> tuple[Profile, Build]:
+    profile = recognise(request.project_root, request.profile)
+    return profile, locate(step, environment, profile.knobs)
+
+
+def build_of_run(replay: Replay) -> tuple[Profile, Build]:
+    """For the step that ran last."""
+    return build_of(replay.run.request, replay.steps_left()[0], replay.environment)
+
+
+def building_step(steps: tuple[Step, ...]) -> Step:
+    return next((step for step in steps if step.name == "build"), steps[0])

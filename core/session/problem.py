@@ -1,0 +1,59 @@
+"""Picks and explains the first real error of a recorded run."""
+
+import glob
+import os
+
+from msgspec.structs import replace
+
+from ..analysis.findings import Failure, Findings
+from ..analysis.first import first_failure
+from ..diagnosis.diagnose import diagnose
+from ..jobs.kills import read_kills
+from ..runs.folder import Run
+from .reading import read_whole
+from .snapshot import Problem
+from .survey import Record
+
+_MOST_LOGS_FOLLOWED = 8
+
+
+def first_problem(run: Run, findings: Findings, record: Record | None) -> Problem | None:
+    failure = first_failure(findings, record.serial_order if record else ())
+    return explained(run, failure, findings, record) if failure else None
+
+
+def explained(run: Run, failure: Failure, findings: Findings, record: Record | None) -> Problem:
+    log_line, other_log = failure.log_line, None
+    if inner := _followed(run, failure):
+        other_log, failure, findings = inner
+    cause = diagnose(failure, findings, record.facts if record else None, read_kills(run))
+    place = failure.user_frame or failure
+    path = _source_path(run, failure, place.file) if place.file else None
+    confirmed = run.request.recheck_of is not None
+    return Problem(failure, cause, log_line, other_log, path, place.line, place.column, confirmed)
+
+
+def _followed(run: Run, failure: Failure) -> tuple[str, Failure, Findings] | None:
+    """The error in a `See also` log, if this very run wrote that log."""
+    if not (failure.see_also and run.is_local):
+        return None
+    folder = failure.directory or run.request.build_folder
+    patterns = (glob.escape(os.path.join(folder, name)) for name in failure.see_also)
+    paths = [path for pattern in patterns for path in glob.glob(pattern.replace("[*]", "*"))]
+    # File times lag the clock by a tick.
+    earliest, latest = run.started - 1, run.started + run.duration() + 1
+    for path in sorted(filter(os.path.isfile, paths))[:_MOST_LOGS_FOLLOWED]:
+        if os.access(path, os.R_OK) and earliest <= os.path.getmtime(path) <= latest:
+            findings = read_whole(path, exit_code=1)
+            if (inner := first_failure(findings)) and inner.recognised:
+                trail = tuple(dict.fromkeys(failure.breadcrumb + inner.breadcrumb))
+                return path, replace(inner, breadcrumb=trail), findings
+    return None
+
+
+def _source_path(run: Run, failure: Failure, name: str) -> str:
+    request = run.request
+    job_folder = os.path.join(request.build_folder, failure.directory or "")
+    folders = (job_folder, request.build_folder, request.cwd, request.project_root)
+    paths = (os.path.normpath(os.path.join(folder, name)) for folder in folders)
+    return next(filter(os.path.isfile, paths), name)

@@ -1,0 +1,47 @@
+"""Feeds a log file, which may be growing, to the analyser."""
+
+import os
+import time
+import weakref
+
+from ..analysis.analyser import Analyser
+from ..analysis.findings import Findings
+
+CHUNK = 1 << 18
+_SLICE_SECONDS = 0.05
+
+
+class Reading:
+    def __init__(self, path: str) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._analyser = Analyser()
+        self.findings = Findings()
+        self.behind = True
+        self.finished = False
+
+    def advance(self, is_complete: bool, exit_code: int | None = None) -> None:
+        """Reads for a moment. `is_complete` says that the file will not grow any more."""
+        if self.finished:
+            return
+        deadline = time.monotonic() + _SLICE_SECONDS
+        has_news = False
+        while chunk := os.read(self._descriptor, CHUNK):
+            self._analyser.feed(chunk)
+            has_news = True
+            if time.monotonic() > deadline:
+                break
+        self.behind = bool(chunk)
+        self.finished = is_complete and not self.behind
+        if self.finished:
+            self._analyser.finish()
+            self.findings = self._analyser.findings(exit_code)
+        elif has_news:
+            self.findings = self._analyser.findings()
+
+
+def read_whole(path: str, exit_code: int | None = None) -> Findings:
+    reading = Reading(path)
+    while not reading.finished:
+        reading.advance(True, exit_code)
+    return reading.findings

@@ -1,0 +1,216 @@
+"""A session on a recorded run, and on the runs that follow from it."""
+
+from __future__ import annotations
+
+import dataclasses
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from ..errors import UserError
+from ..fixes import journal, propose
+from ..fixes.case import Case
+from ..fixes.plan import Plan
+from ..machine.facts import GpuReport
+from ..machine.gpus import GpuMonitor
+from ..recorder import control
+from ..recorder.launch import Standby, Terminal
+from ..runs.folder import Run
+from ..runs.request import Request, Step
+from ..runs.secrets import secrets_of
+from . import meanwhile, starting, stopping
+from .inquiry import Inquiry
+from .replay import Replay
+from .session import Say, Session
+from .snapshot import Meanwhile, Snapshot
+from .survey import present_case
+
+if TYPE_CHECKING:
+    from ..timings.timings import Timings
+    from .watching import Watching
+
+_GPU_SECONDS = 1.0
+_NO_GPU_SECONDS = 30.0
+
+
+class RunSession(Session):
+    def __init__(self, replay: Replay, terminal: Terminal, is_return: bool = False) -> None:
+        """`is_return` asks for an account of what happened while nobody was attached."""
+        super().__init__(replay.run.request.project_root if replay.run.is_local else None)
+        self.terminal = terminal
+        self.watching: Watching | None = None
+        self.shows_gpus = False
+        self._notices: deque[str] = deque()
+        # Snapshots stay with a run until it is settled, even if the next has started.
+        self._inquiries = deque([Inquiry(replay, self.tell)])
+        self._shown: Snapshot | None = None
+        self._starting = threading.RLock()
+        self._closed = threading.Event()
+        self._seen = meanwhile.last_seen(replay.run) if is_return else None
+        self._meanwhile: Meanwhile | None = None
+        self._gpu_monitor = GpuMonitor(replay.environment)
+        self._gpus: tuple[float, GpuReport | None] = (0.0, None)
+
+    @classmethod
+    def of_new_run(
+        cls, run: Run, request: Request, environment: Mapping[str, str], terminal: Terminal
+    ) -> RunSession:
+        """For a run that this process started, and whose secrets it therefore still has."""
+        return cls(Replay(run, {**secrets_of({}, request.steps), **environment}), terminal)
+
+    @property
+    def replay(self) -> Replay:
+        """Of the latest run, which the snapshots may not have reached yet."""
+        return self._inquiries[-1].replay
+
+    @property
+    def has_later_run(self) -> bool:
+        return len(self._inquiries) > 1
+
+    def tell(self, notice: str) -> None:
+        self._notices.append(notice)
+
+    def snapshot(self) -> Snapshot:
+        shown = self._shown
+        if self.has_later_run and shown and shown.settled and not shown.pending:
+            self._inquiries.popleft().close()
+            self._seen = self._meanwhile = None
+            if self.watching:
+                self.watching.remember(shown)
+        inquiry = self._inquiries[0]
+        self._shown = shown = inquiry.snapshot()
+        if self._seen and not shown.behind:
+            self._meanwhile, self._seen = meanwhile.since(self._seen, inquiry.run, shown), None
+        return replace(
+            shown,
+            gpus=self._read_gpus() if self.shows_gpus and inquiry.run.is_local else None,
+            watch=self.watching.state(shown) if self.watching else None,
+            meanwhile=self._meanwhile,
+            notices=tuple(self._notices.popleft() for _ in range(len(self._notices))),
+        )
+
+    def note_seen(self) -> None:
+        if self._shown and not self.has_later_run:
+            meanwhile.note_seen(self.replay.run, self._shown)
+
+    def close(self) -> None:
+        self._closed.set()
+        if self.watching:
+            self.watching.close()
+        for inquiry in tuple(self._inquiries):
+            inquiry.close()
+
+    def interrupt(self) -> None:
+        stopping.require_local(self.replay.run)
+        control.interrupt(self.replay.run)
+
+    def send(self, text: str) -> None:
+        control.type_in(self.replay.run, text.encode(errors="replace"))
+
+    def hides_typing(self) -> bool:
+        return control.hides_typing(self.replay.run)
+
+    def resize(self, columns: int, rows: int) -> None:
+        self.terminal = self.terminal._replace(rows=rows, columns=columns)
+        control.resize(self.replay.run, rows, columns)
+
+    def adjust_jobs(self, change: int) -> None:
+        control.adjust_jobs(self.replay.run, change)
+
+    def toggle_pause(self) -> None:
+        if not self.watching:
+            super().toggle_pause()
+        else:
+            self.watching.paused = not self.watching.paused
+
+    def stop(self) -> None:
+        stopping.stop(self.replay.run)
+
+    def rebuild(self) -> None:
+        with self._starting:
+            self.stop()
+            self._start(self.replay.next_request())
+
+    def rebuild_for(self, triggers: tuple[str, ...], standby: Standby | None) -> bool:
+        """For the watcher, which gives way to a fix or a build that is under way."""
+        if not self._starting.acquire(blocking=False):
+            return False
+        try:
+            if is_free := self.replay.run.status() != "running":
+                self._start(self.replay.next_request()._replace(triggers=triggers), None, standby)
+            return is_free
+        finally:
+            self._starting.release()
+
+    def recheck(self) -> None:
+        from .recheck import serial_run
+
+        with self._starting:
+            stopping.require_local(self.replay.run)
+            self._start(*serial_run(self.replay))
+
+    def apply(self, plan: Plan, say: Say) -> None:
+        with self._starting:
+            self.stop()
+            case, request = self._case(), self.replay.request()
+            stopping.require_idle(case.build.build_folder)
+            self._inquiries[-1].close()
+            journal.apply(plan, case, say)
+            self._start(request)
+
+    def last_fix(self) -> str | None:
+        entry = journal.last_fix(self.replay.run.request.project_root)
+        return entry.title if entry else None
+
+    def undo(self, say: Say) -> str:
+        with self._starting:
+            title = stopping.undo_when_idle(self.replay.run.request.project_root, say)
+            self._inquiries[-1].notice_undo()
+            return title
+
+    def compiler_choices(self) -> tuple[Plan, ...]:
+        return propose.compiler_choices(self._case())
+
+    def launcher_choices(self) -> tuple[Plan, ...]:
+        return propose.launcher_choices(self._case())
+
+    def try_plan(self, plan: Plan) -> Plan:
+        return propose.try_plan(plan, self._case(), self._closed)
+
+    def timings(self) -> Timings:
+        from ..timings.timings import timings
+
+        return timings(self.replay.run)
+
+    def _case(self) -> Case:
+        replay = self.replay
+        stopping.require_local(replay.run)
+        case = present_case(replay.run.request, replay.step_to_fix(), replay.environment)
+        problem = self._shown and (self._shown.problem or self._shown.remark)
+        if not problem or self.has_later_run:
+            return case
+        return dataclasses.replace(case, failure=problem.failure, cause=problem.cause)
+
+    def _start(
+        self,
+        request: Request,
+        steps: tuple[Step, ...] | None = None,
+        standby: Standby | None = None,
+    ) -> None:
+        last = self._inquiries[-1]
+        environment = last.replay.environment
+        run = starting.start(request, environment, self.terminal, standby, steps)
+        # An edit changes nothing about the machine, and its rebuild should have all the cores.
+        earlier = last.survey if request.triggers and last.survey.record else None
+        self._inquiries.append(Inquiry(Replay(run, environment), self.tell, earlier))
+
+    def _read_gpus(self) -> GpuReport | None:
+        if time.monotonic() > self._gpus[0]:
+            report = self._gpu_monitor.read()
+            pause = _GPU_SECONDS if report.gpus else _NO_GPU_SECONDS
+            self._gpus = (time.monotonic() + pause, report)
+        return self._gpus[1]

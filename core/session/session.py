@@ -1,0 +1,117 @@
+"""The facade. A view asks it for snapshots from one thread, and gives commands from any.
+
+A command that takes long blocks its caller, and one that cannot be done raises UserError.
+This base class is all that a saved log allows; `RunSession` does the rest.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NoReturn
+
+from ..errors import UserError
+from ..files import write_atomically
+from ..locations import state_folder
+from ..settings import load_settings
+
+if TYPE_CHECKING:
+    from ..fixes.plan import Plan
+    from ..timings.timings import Timings
+    from .snapshot import Snapshot
+
+Say = Callable[[str], None]
+
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.05
+
+
+class Session:
+    def __init__(self, project_root: str | None = None) -> None:
+        self.settings = load_settings(project_root)
+
+    def snapshot(self) -> Snapshot:
+        """Does up to about 50 ms of pending work, and very little when nothing has changed."""
+        raise NotImplementedError
+
+    def wait_until(self, is_enough: Callable[[Snapshot], bool]) -> Snapshot:
+        """For views without a clock of their own. `is_enough` sees every snapshot."""
+        pause = _SHORTEST_PAUSE
+        while not is_enough(snapshot := self.snapshot()):
+            if not snapshot.behind:
+                time.sleep(pause)
+                pause = min(_LONGEST_PAUSE, pause * 1.2)
+        return snapshot
+
+    def close(self) -> None:
+        """Ends watching and trials. A running build goes on."""
+
+    def save_text(self, text: str) -> str:
+        """Keeps copied text in a file, since a clipboard may be out of reach. Returns its path."""
+        path = state_folder() / "copied.txt"
+        try:
+            write_atomically(path, text.encode(errors="replace") + b"\n")
+        except OSError as error:
+            raise UserError(f"cannot write {path}: {error.strerror}") from None
+        return str(path)
+
+    # These return at once, and do nothing unless a build is running.
+
+    def interrupt(self) -> None:
+        """As Ctrl-C. A second call goes on to a harder signal."""
+
+    def send(self, text: str) -> None:
+        """Types into the build's terminal."""
+
+    def hides_typing(self) -> bool:
+        """Whether the build has turned echo off, as for a password."""
+        return False
+
+    def resize(self, columns: int, rows: int) -> None:
+        pass
+
+    def adjust_jobs(self, change: int) -> None:
+        pass
+
+    def toggle_pause(self) -> None:
+        raise UserError("nothing is being watched; `buildmedic watch` rebuilds on every edit")
+
+    # These may block.
+
+    def stop(self) -> None:
+        """Interrupts the build, and waits until none of its jobs is left."""
+
+    def rebuild(self) -> None:
+        """Stops a running build first."""
+        _refuse()
+
+    def recheck(self) -> None:
+        _refuse()
+
+    def apply(self, plan: Plan, say: Say) -> None:
+        """Stops a running build, applies the plan and builds again."""
+        _refuse()
+
+    def last_fix(self) -> str | None:
+        """The title of the fix that `undo` would take back."""
+        return None
+
+    def undo(self, say: Say) -> str:
+        """Returns the title of the fix taken back."""
+        _refuse()
+
+    def compiler_choices(self) -> tuple[Plan, ...]:
+        _refuse()
+
+    def launcher_choices(self) -> tuple[Plan, ...]:
+        _refuse()
+
+    def try_plan(self, plan: Plan) -> Plan:
+        """For a plan from the choices above. Those of a snapshot are tried by themselves."""
+        _refuse()
+
+    def timings(self) -> Timings:
+        _refuse()
+
+
+def _refuse() -> NoReturn:
+    raise UserError("this is a saved log; that needs a build run by `buildmedic COMMAND`")

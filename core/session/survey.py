@@ -1,0 +1,75 @@
+"""What the machine and the project say about a run. It takes a while, so it runs in a thread."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from ..doctor.checks import Check, run_checks
+from ..files import write_atomically
+from ..fixes.case import Case
+from ..machine.facts import Facts
+from ..machine.gather import gather
+from ..machine.overview import Entry, overview
+from ..projects.profile import Profile
+from ..runs.folder import Run
+from ..runs.request import Request, Step
+from ..runs.store import earlier_runs, runs_in
+from .locating import build_of
+from .replay import Replay
+
+
+class Record(msgspec.Struct, frozen=True):
+    """The part that is kept in the run folder, so that a run is explained the same way later."""
+
+    facts: Facts
+    serial_order: tuple[str, ...] = ()
+    is_final: bool = False  # taken after the run had ended
+
+
+class Survey(NamedTuple):
+    record: Record | None
+    overview: tuple[Entry, ...] = ()
+    checks: tuple[Check, ...] = ()
+    profile: Profile | None = None
+    case: Case | None = None  # how things stand now; None if they have moved on since the run
+
+
+def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
+    run = replay.run
+    record = stored_record(run)
+    newest = next(runs_in(run.request.build_folder), run)
+    if not run.is_local or newest.id != run.id:
+        return Survey(record, overview(record.facts, _last_good_facts(run)) if record else ())
+    case = present_case(run.request, replay.step_to_fix(), replay.environment)
+    if not (record and record.is_final):
+        order = case.build.serial_order() if needs_order else ()
+        record = Record(case.facts, order, has_ended)
+        with suppress(OSError):
+            write_atomically(run.folder / "facts.json", msgspec.json.encode(record))
+    checks = run_checks(case.facts, case.build, case.profile)
+    return Survey(
+        record,
+        overview(record.facts, _last_good_facts(run)),
+        tuple(check for check in checks if check.status in ("warn", "fail")),
+        case.profile,
+        case,
+    )
+
+
+def present_case(request: Request, step: Step, environment: Mapping[str, str]) -> Case:
+    profile, build = build_of(request, step, environment)
+    return Case(step, environment, request.project_root, build, profile, gather(build, environment))
+
+
+def stored_record(run: Run) -> Record | None:
+    try:
+        return msgspec.json.decode((run.folder / "facts.json").read_bytes(), type=Record)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _last_good_facts(run: Run) -> Facts | None:
+    good = (stored_record(other) for other in earlier_runs(run) if other.status() == "passed")
+    return next((record.facts for record in good if record), None)

@@ -1,0 +1,131 @@
+"""What the source tree last looked like. Notifications only say where to look again, so a
+repeated, late or lost one can neither cause a rebuild nor hide an edit."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from .ignoring import Ignoring
+
+
+class Change(NamedTuple):
+    path: str
+    modified: float | None  # None if the file is gone
+    is_new: bool
+
+
+class Tree:
+    def __init__(self, root: str, ignoring: Ignoring) -> None:
+        self.root = root
+        self._ignoring = ignoring
+        # For each folder, its files' signatures by name; 0 stands for a subfolder.
+        self._folders: dict[str, dict[str, int]] = {}
+        # Inputs that the walk leaves out, being ignored or outside the root.
+        self._outliers: dict[str, int] = {}
+        self._unwatched: set[str] = set()
+
+    def survey(self) -> Iterator[Change]:
+        """Walks the tree for the first time. Every file is new."""
+        self._ignoring.learn_below(self.root)
+        return self._scan(self.root, ask_git=False)
+
+    def include(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            folder, name = os.path.split(path)
+            if name not in self._folders.get(folder, ()) and path not in self._outliers:
+                self._outliers[path] = _signature(_stat(path))
+                if folder not in self._folders:
+                    self._unwatched.add(folder)
+
+    def take_new_folders(self) -> set[str]:
+        new, self._unwatched = self._unwatched, set()
+        return new
+
+    def look_at(self, paths: Iterable[str]) -> list[Change]:
+        changes: list[Change] = []
+        to_scan = set()
+        for path in paths:
+            folder, name = os.path.split(path)
+            if path in self._outliers:
+                changes += self._look_at_outlier(path)
+            elif path in self._folders:
+                # It may have been deleted and made again, which ends its watch.
+                self._unwatched.add(path)
+                to_scan |= {path, folder}
+            elif (known := self._folders.get(folder, {}).get(name)) and (status := _stat(path)):
+                if known != _signature(status):
+                    self._folders[folder][name] = _signature(status)
+                    changes.append(Change(path, status.st_mtime, is_new=False))
+            elif not self._ignoring.covers(path):
+                to_scan.add(folder)
+        for folder in sorted(to_scan):
+            if folder in self._folders:
+                changes += self._scan(folder)
+        return changes
+
+    def look_everywhere(self, folders: Iterable[str] | None = None) -> list[Change]:
+        changes = [change for path in self._outliers for change in self._look_at_outlier(path)]
+        for folder in list(self._folders if folders is None else folders):
+            if folder in self._folders:
+                changes += self._scan(folder)
+        return changes
+
+    def _look_at_outlier(self, path: str) -> Iterator[Change]:
+        status = _stat(path)
+        if self._outliers[path] != _signature(status):
+            self._outliers[path] = _signature(status)
+            yield Change(path, status.st_mtime if status else None, is_new=False)
+
+    def _scan(self, folder: str, ask_git: bool = True) -> Iterator[Change]:
+        """Compares one folder with what is known of it, and walks into subfolders that are new."""
+        entries: dict[str, os.DirEntry[str]] = {}
+        with suppress(OSError), os.scandir(folder) as listing:
+            entries = {entry.name: entry for entry in listing}
+        if self._ignoring.is_output_folder(folder, entries):
+            # Not left out for good: it is looked at again if its parent changes.
+            if folder in self._folders:
+                list(self._forget(*os.path.split(folder)))
+            return
+        if folder not in self._folders:
+            self._unwatched.add(folder)
+        known = self._folders.setdefault(folder, {})
+        if ".git" in entries and not known and folder != self.root:
+            self._ignoring.learn_below(folder)
+        elif ask_git:
+            self._ignoring.learn_of(folder, entries.keys() - known.keys())
+        for name in known.keys() - entries.keys():
+            yield from self._forget(folder, name)
+        for name, entry in entries.items():
+            if name not in known and self._ignoring.covers(entry.path):
+                continue
+            # Links to folders are not followed: they may loop, or lead into build output.
+            if entry.is_dir(follow_symlinks=False):
+                if entry.path not in self._folders:
+                    known[name] = 0
+                    yield from self._scan(entry.path, ask_git)
+            elif not entry.is_dir() and (status := _stat(entry.path)):
+                if known.get(name) != (signature := _signature(status)):
+                    yield Change(entry.path, status.st_mtime, is_new=name not in known)
+                    known[name] = signature
+
+    def _forget(self, folder: str, name: str) -> Iterator[Change]:
+        path = f"{folder}/{name}"
+        if self._folders[folder].pop(name):
+            yield Change(path, None, is_new=False)
+        elif path in self._folders:
+            for inner in list(self._folders[path]):
+                yield from self._forget(path, inner)
+            del self._folders[path]
+
+
+def _stat(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def _signature(status: os.stat_result | None) -> int:
+    """Never 0. Leaves out the mode and the change time: chmod is no edit."""
+    return hash(status and (status.st_mtime_ns, status.st_size, status.st_ino)) | 1
