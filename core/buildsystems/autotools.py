@@ -20,6 +20,15 @@ _FLAGS = {"c": "CFLAGS", "cxx": "CXXFLAGS"}
 _DEFAULTS = {"CFLAGS": "-g -O2", "CXXFLAGS": "-g -O2"}
 
 
+def recorded_arguments(folder: str) -> tuple[str, ...]:
+    """Those of the last configure that finished."""
+    found = re.search(r"(?ms)^ac_cs_config=(.*?)^ac_cs_version", read_text(folder, "config.status"))
+    try:
+        return tuple(shlex.split("".join(shlex.split(found[1])))) if found else ()
+    except ValueError:
+        return ()
+
+
 class AutotoolsBuild(MakeBuild):
     system = "autotools"
     tools = ("configure",)
@@ -36,14 +45,8 @@ class AutotoolsBuild(MakeBuild):
         return read_text(self.build_folder, "config.status")
 
     def _arguments(self) -> tuple[str, ...]:
-        """Those of the step's own configure, or of the last one."""
-        if call := self.configure_call:
-            return call.arguments
-        found = re.search(r"(?ms)^ac_cs_config=(.*?)^ac_cs_version", self._status)
-        try:
-            return tuple(shlex.split("".join(shlex.split(found[1])))) if found else ()
-        except ValueError:
-            return ()
+        call = self.configure_call
+        return call.arguments if call else recorded_arguments(self.build_folder)
 
     def entries(self) -> dict[str, str]:
         inherited = {

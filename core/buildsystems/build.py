@@ -113,9 +113,11 @@ class Build:
 
     def sub_builds(self) -> tuple["Build", ...]:
         """The builds, each with a folder and settings of its own, that this one drives."""
-        top = escape(self.build_folder)
-        caches = (glob(f"{top}/{inner}/CMakeCache.txt") for inner in _INNER_FOLDERS)
-        folders = {os.path.dirname(cache) for found in caches for cache in found}
+        inner = (*_INNER_FOLDERS, *map(os.path.expanduser, self.knobs.sub_builds))
+        places = (os.path.join(escape(self.build_folder), place) for place in inner)
+        folders = {os.path.dirname(c) for place in places for c in glob(f"{place}/CMakeCache.txt")}
+        # A folder inside another is an ExternalProject of that one.
+        folders -= {f for f in folders if f.startswith(tuple(f"{other}/" for other in folders))}
         return tuple(map(self.cmake_build_in, sorted(folders)))
 
     def cmake_build_in(self, folder: str) -> "Build":

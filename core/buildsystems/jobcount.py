@@ -36,7 +36,7 @@ def limited(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
     def edit(call: Call) -> Call:
         if call.tool == "meson" and call.values("")[:1] != ["compile"]:
             return call
-        if call.tool == "python":
+        if call.tool in ("python", "ctest"):
             return _with_number_replaced(call, jobs)
         if builds(call) and not call.values("--workflow"):
             return call.without(*_OPTIONS).adding(f"-j{jobs}")
@@ -46,7 +46,7 @@ def limited(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
     opaque = not any(builds(c) and c.tool != "python" for c in calls(step.command, step.cwd))
     workflow = "--workflow" in " ".join(command)
     variables = {name: str(jobs) for name in _VARIABLES if opaque or name in environment}
-    if workflow:
+    if workflow or jobs == 1:  # an ExternalProject's ninja would run in parallel regardless
         variables["CMAKE_BUILD_PARALLEL_LEVEL"] = str(jobs)
     if opaque or _makeflags(environment).values(*_OPTIONS):
         others = re.sub(r"(?<!\S)(-j|--jobs)[= ]?\d*(?!\S)", "", environment.get("MAKEFLAGS", ""))
@@ -56,7 +56,7 @@ def limited(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
 
 
 def _with_number_replaced(call: Call, jobs: int) -> Call:
-    """Only some of setup.py's commands take -j, so it must stay where it stands."""
+    """For commands that are serial unless told, or take -j only in one place."""
     arguments = list(call.arguments)
     for option in reversed(call.options):
         if option.name in _OPTIONS:

@@ -40,7 +40,7 @@ def architectures(
     CUDA_ARCH_NAME=Manual."""
     for templates, current in ((knob.entries, entries), (knob.variables, environment)):
         settings = [(template, current.get(name, "")) for name, template in templates.items()]
-        if all(template == value for template, value in settings if "{" not in template):
+        if all(template in ("", value) for template, value in settings if "{" not in template):
             chosen = " ".join(value for template, value in settings if "{" in template)
             if numbers := re.findall(r"\d+[a-z]?", chosen.replace(".", "")):
                 return tuple(dict.fromkeys(numbers))

@@ -78,6 +78,10 @@ class Presets:
                 entries[name] = self.expand(text, preset)
         return entries
 
+    def environment(self, preset: Preset) -> dict[str, str]:
+        values = preset.get("environment", {}).items()
+        return {name: self.expand(text, preset, (name,)) for name, text in values if text}
+
     def expand(self, text: str, preset: Preset, within: tuple[str, ...] = ()) -> str:
         macros = {
             "sourceDir": self.source_folder,

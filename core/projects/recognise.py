@@ -1,7 +1,99 @@
-"""Chooses the profile of a project."""
+"""Chooses the profile of a project, and applies its buildmedic.toml."""
 
-from .profile import Profile
+import os
+import re
+from glob import escape, glob
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from .. import tomlfile
+from ..buildsystems.reading import read_text
+from ..errors import UserError
+from . import catalogue
+from .folders import enclosing_build_folder, existing_build_folders
+from .profile import Profile, Sign
+from .root import PROJECT_FILE, has_build_files, recorded_source
+
+UNKNOWN = "unknown"
 
 
-def recognise(root: str, name: str | None = None) -> Profile:
-    return Profile("unknown")
+def recognise(root: str, name: str | None = None, cwd: str | None = None) -> Profile:
+    """`name` forces a profile. With `cwd`, a build folder or a nested project in which the user
+    stands is taken into account. A project that fits nothing gets a profile without steps."""
+    path = Path(root, PROJECT_FILE)
+    own = catalogue.project_table(path)
+    own_name = own.get("name")
+    if name in (UNKNOWN, own_name):
+        name = None
+    elif name and own_name:
+        own = {}  # the file describes another profile than the one asked for
+    source = os.path.normpath(os.path.join(root, own.get("source") or _source(root, cwd)))
+    name = name or own.get("extends") or (own_name if own_name in catalogue.names() else None)
+    if not name and not (own_name and own.get("steps")):
+        name = _best_fit(source, cwd)
+    base = catalogue.table_of(name) if name else {"name": UNKNOWN}
+    inner = os.path.join(source, base.get("source", "."))
+    source = inner if "source" not in own and os.path.isdir(inner) else source
+    table = catalogue.overlaid(base, own) | {"source": os.path.relpath(source, root)}
+    profile = tomlfile.convert(table, Profile, path, under="profile")
+    for step in profile.steps:
+        if not step.command:
+            others = tomlfile.suggestion(step.name, [other.name for other in profile.steps])
+            raise UserError(f"{path}: key 'profile.steps': {step.name!r} has no command{others}")
+    return _with_stated_minimums(profile, root)
+
+
+def _source(root: str, cwd: str | None) -> str:
+    """The root, unless the user's build folder says otherwise or the root has nothing to build."""
+    folder = cwd and enclosing_build_folder(cwd, root)
+    if folder and (recorded := recorded_source(folder)):
+        return root if _has_own_profile(root) else recorded
+    if cwd and Path(cwd).is_relative_to(root) and not has_build_files(Path(root)):
+        below = [place for place in (Path(cwd), *Path(cwd).parents) if place.is_relative_to(root)]
+        outermost = next(filter(has_build_files, reversed(below)), root)
+        return root if _has_own_profile(root) else str(outermost)
+    return root
+
+
+def _has_own_profile(root: str) -> bool:
+    return any(profile.signs for profile in _fitting(root))
+
+
+def _fitting(source: str) -> list[Profile]:
+    profiles = map(catalogue.bundled, catalogue.names())
+    return [
+        profile
+        for profile in profiles
+        if all(_found(sign, source) for sign in profile.signs)
+        and (not profile.any_sign or any(_found(sign, source) for sign in profile.any_sign))
+    ]
+
+
+def _best_fit(source: str, cwd: str | None) -> str | None:
+    """A project's own profile; else the build system that the user already builds it with."""
+    inside = cwd and enclosing_build_folder(cwd, source)
+
+    def merit(profile: Profile) -> tuple[bool, ...]:
+        folders = existing_build_folders(profile, source)
+        here = inside and profile.build_marker and Path(inside, profile.build_marker).exists()
+        return bool(profile.signs), bool(here), bool(folders)
+
+    best = max(_fitting(source), key=lambda fit: (merit(fit), fit.rank), default=None)
+    return best.name if best else None
+
+
+def _found(sign: Sign, folder: str) -> re.Match[str] | None:
+    paths = filter(os.path.isfile, glob(os.path.join(escape(folder), sign.file)))
+    texts = (read_text(path) if sign.contains else "" for path in paths)
+    return next(filter(None, (re.search(sign.contains, text, re.M) for text in texts)), None)
+
+
+def _with_stated_minimums(profile: Profile, root: str) -> Profile:
+    stated = {}
+    for key, sign in profile.stated.items():
+        found = _found(sign, root)
+        value = found[1] if found and found.lastindex else ""
+        if re.fullmatch(r"\d\d" if key == "standard" else r"\d+(\.\d+)*", value):
+            stated[str(key)] = f"c++{value}" if key == "standard" else value
+    return replace(profile, minimums=replace(profile.minimums, **stated))
