@@ -6,7 +6,9 @@ from ..buildsystems.build import Build
 from ..buildsystems.locate import locate
 from ..projects.profile import Profile
 from ..projects.recognise import recognise
+from ..projects.root import project_root
 from ..runs.request import Request, Step
+from ..runs.store import latest_run
 from .replay import Replay
 
 
@@ -18,6 +20,13 @@ def build_of(request: Request, step: Step, environment: Mapping[str, str]) -> tu
 def build_of_run(replay: Replay) -> tuple[Profile, Build]:
     """For the step that ran last."""
     return build_of(replay.run.request, replay.steps_left()[0], replay.environment)
+
+
+def project_here(cwd: str) -> str:
+    """A command such as `make -C ../other` builds another project than the one it runs in."""
+    root = project_root(cwd)
+    last = latest_run(cwd, root)
+    return last.request.project_root if last else root
 
 
 def building_step(steps: tuple[Step, ...]) -> Step:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ..timings.timings import Timings
     from .watching import Watching
 
+_CHECK_WATCHER_SECONDS = 1.0
 _GPU_SECONDS = 1.0
 _NO_GPU_SECONDS = 30.0
 
@@ -49,7 +50,7 @@ class RunSession(Session):
         self._inquiries = deque([Inquiry(replay, self.tell)])
         self._shown: Snapshot | None = None
         self._starting = threading.RLock()
-        self._closed = threading.Event()
+        self._closed, self._has_started = threading.Event(), threading.Event()
         self._seen = meanwhile.last_seen(replay.run) if is_return else None
         self._meanwhile: Meanwhile | None = None
         self._gpu_monitor = GpuMonitor(replay.environment)
@@ -70,6 +71,17 @@ class RunSession(Session):
     @property
     def has_later_run(self) -> bool:
         return len(self._inquiries) > 1
+
+    def wait_for_run_after(self, run: Run) -> Run:
+        """Sleeps until the watcher has started another."""
+        while True:
+            self._has_started.clear()
+            later = (one.run for one in tuple(self._inquiries) if one.run.id > run.id)
+            if found := next(later, None):
+                return found
+            self._has_started.wait(_CHECK_WATCHER_SECONDS)
+            if self.watching:
+                self.watching.raise_if_broken()
 
     def tell(self, notice: str) -> None:
         self._notices.append(notice)
@@ -101,6 +113,9 @@ class RunSession(Session):
         self._closed.set()
         if self.watching:
             self.watching.close()
+        self.close_trials()
+
+    def close_trials(self) -> None:
         for inquiry in tuple(self._inquiries):
             inquiry.close()
 
@@ -158,7 +173,7 @@ class RunSession(Session):
             self.stop()
             case, request = self._case(), self.replay.request()
             stopping.require_idle(case.build.build_folder)
-            self._inquiries[-1].close()
+            self.close_trials()
             journal.apply(plan, case, say)
             self._start(request)
 
@@ -207,6 +222,7 @@ class RunSession(Session):
         # An edit changes nothing about the machine, and its rebuild should have all the cores.
         earlier = last.survey if request.triggers and last.survey.record else None
         self._inquiries.append(Inquiry(Replay(run, environment), self.tell, earlier))
+        self._has_started.set()
 
     def _read_gpus(self) -> GpuReport | None:
         if time.monotonic() > self._gpus[0]:

@@ -49,6 +49,10 @@ class SavedLog(Session):
         self._reading = Reading(self._path)
         self._final: Snapshot | None = None
 
+    def close(self) -> None:
+        if self._path != self._name:
+            self._spool.close()
+
     def snapshot(self) -> Snapshot:
         if self._final:
             return self._final

@@ -23,11 +23,11 @@ _HISTORY = 50
 _IDLE_SECONDS, _BUILDING_SECONDS, _EAGER_SECONDS = 0.25, 0.05, 0.01
 
 
-def new_watcher(request: Request, environment: Mapping[str, str], poll: bool) -> Watcher:
+def new_watcher(request: Request, environment: Mapping[str, str]) -> Watcher:
     """Made before the first build starts, so that no edit falls between the two."""
     settings = load_settings(request.project_root).watch
     build = _watched_build(request, environment)
-    return Watcher(request, build, settings.ignore, poll or settings.poll)
+    return Watcher(request, build, settings.ignore, settings.poll)
 
 
 def _watched_build(request: Request, environment: Mapping[str, str]) -> Build:
@@ -55,9 +55,12 @@ class Watching:
         self._stop.set()
         self._thread.wait(2 * _IDLE_SECONDS)
 
-    def state(self, current: Snapshot) -> WatchState:
+    def raise_if_broken(self) -> None:
         if self._thread.wait(0):
             self._thread.result()
+
+    def state(self, current: Snapshot) -> WatchState:
+        self.raise_if_broken()
         return WatchState(
             paused=self.paused,
             polling=self._watcher.polling_reason,

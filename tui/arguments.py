@@ -1,0 +1,173 @@
+"""The command line's grammar, as one table that also serves help and shell completion."""
+
+import argparse
+from typing import Any, NamedTuple, NoReturn
+
+from .. import __version__
+from ..core.errors import UserError
+
+Argument = tuple[str, dict[str, Any]]
+
+
+def _flag(names: str, meaning: str) -> Argument:
+    return names, {"action": "store_true", "help": meaning}
+
+
+def _value(names: str, metavar: str, meaning: str, **more: Any) -> Argument:
+    return names, {"metavar": metavar, "help": meaning, **more}
+
+
+_DIRECTORY = _value("-C", "DIR", "work as if started in DIR", dest="directory")
+_PLAIN = _flag("--plain", "pass the output through, then print a summary")
+_JSON = _flag("--json", "print one JSON object and nothing else")
+_PROFILE = _value("--profile", "NAME", "use this profile, not the one recognised")
+_YES = _flag("-y --yes", "do not ask first")
+_RUN = _value("run", "RUN", "an id from `runs`, or its end; default: the latest here", nargs="?")
+_BUILDING = (
+    _PLAIN,
+    _PROFILE,
+    _value("--max-memory", "SIZE", "hold jobs back to stay within SIZE, such as 8G"),
+    _value("--launcher", "NAME", "first set up ccache, sccache, distcc or icecc, as a fix"),
+    _value("--then", "COMMAND", "run this after a good build; repeatable", action="append"),
+    _value("--step", "NAME[=ARGS]", "without COMMAND: add a step of the profile", action="append"),
+    _value(
+        "-D", "NAME=VALUE", "without COMMAND: configure with this", action="append", dest="define"
+    ),
+    _value("--configure", "OPTIONS", "without COMMAND: other configure options", action="append"),
+)
+_COMMAND = _value("command", "COMMAND", "any build command", nargs=argparse.REMAINDER)
+
+
+class Subcommand(NamedTuple):
+    summary: str
+    example: str
+    arguments: tuple[Argument, ...]
+
+
+SUBCOMMANDS = {
+    "explain": Subcommand(
+        "show the first real error of a log or a run, with its cause",
+        "explain ci-job.log.gz",
+        (
+            _value("log", "LOG", "a file, - for standard input, or a run", nargs="?"),
+            _JSON,
+            _flag("--view", "open the live view on it"),
+            _flag("--quickfix", "print a line an error, for `vim -q`"),
+            _flag("--github", "print GitHub Actions annotations"),
+        ),
+    ),
+    "recheck": Subcommand("run what is left of a failed build serially", "recheck", (_JSON,)),
+    "fix": Subcommand(
+        "preview the best fix, apply it and build again",
+        "fix switch-compiler --dry-run",
+        (
+            _value("id", "ID", "the fix to apply; default: the best", nargs="?"),
+            _flag("--dry-run", "only show what would happen"),
+            _YES,
+            _JSON,
+        ),
+    ),
+    "undo": Subcommand("take back the last fix", "undo --yes", (_YES,)),
+    "fixes": Subcommand(
+        "list the fixes in force, and the build state set aside for undo",
+        "fixes --shell",
+        (
+            _flag("--shell", "print the last build as shell lines, with its stored fixes"),
+            _flag("--clean", "delete the state set aside"),
+            _flag("--all", "of every project"),
+            _YES,
+        ),
+    ),
+    "doctor": Subcommand("check machine and project without building", "doctor", (_PROFILE, _JSON)),
+    "watch": Subcommand(
+        "build, and build again whenever an input changes",
+        "watch --then 'ctest --test-dir build -R parser' ninja -C build",
+        (*_BUILDING, _flag("--restart", "let an edit restart a running build"), _COMMAND),
+    ),
+    "runs": Subcommand(
+        "list the runs", "runs --pick", (_JSON, _flag("--pick", "choose one to open"))
+    ),
+    "attach": Subcommand("open the live view on a run", "attach", (_RUN, _PLAIN, _JSON)),
+    "stop": Subcommand("interrupt a run, and see that no job is left", "stop", (_RUN,)),
+    "log": Subcommand("print a run's whole output", "log | less -R", (_RUN,)),
+    "report": Subcommand("print a redacted Markdown bug report", "report > report.md", (_RUN,)),
+    "timings": Subcommand(
+        "show where the time and memory went",
+        "timings --trace trace.json",
+        (_RUN, _JSON, _value("--trace", "FILE", "write a Chrome trace, for Perfetto")),
+    ),
+    "demo": Subcommand("break and mend a small bundled project", "demo", (_PLAIN,)),
+    "completion": Subcommand(
+        "print a shell's completion script",
+        "completion bash > ~/.local/share/bash-completion/completions/buildmedic",
+        (("shell", {"choices": ("bash", "zsh", "tcsh")}),),
+    ),
+}
+TOP_LEVEL = (
+    _DIRECTORY,
+    *_BUILDING,
+    _JSON,
+    _flag("--detach", "start the build, print the run's id and return"),
+    ("--version", {"action": "version", "version": f"buildmedic {__version__}"}),
+)
+
+_DESCRIPTION = """\
+Runs a build, pins its first real error, names the cause and offers a fix.
+Without COMMAND, it finds the project here, configures it if need be and builds it."""
+_EXAMPLES = """\
+examples:
+  buildmedic make -j16                  wrap any command
+  buildmedic -DWITH_GPU=ON              configure and build the project here
+  buildmedic --detach pip install .     start it, log out, `buildmedic attach` later
+  buildmedic -- watch -n1 ls            wrap a program named like a subcommand"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; see `{self.prog} --help`")
+
+
+def add_arguments(parser: argparse.ArgumentParser, arguments: tuple[Argument, ...]) -> None:
+    for names, details in arguments:
+        parser.add_argument(*names.split(), **details)
+
+
+def parse(words: list[str], options: argparse.Namespace) -> None:
+    """Fills `options`. Its `module` names the module of `commands` that is to run."""
+    listing = (f"  {name:<12}{entry.summary}" for name, entry in SUBCOMMANDS.items())
+    epilog = "\n".join(("subcommands:", *listing, "", _EXAMPLES))
+    usage = "%(prog)s [OPTIONS] [--] [COMMAND...]\n       %(prog)s [OPTIONS] SUBCOMMAND [ARGUMENTS]"
+    top = _parser("buildmedic", _DESCRIPTION, epilog, (*TOP_LEVEL, _COMMAND), usage)
+    top.parse_args(words, options)
+    options.module = "build"
+    rest = _without_dashes(options)
+    if rest and rest[0] in SUBCOMMANDS and "--" not in words[: len(words) - len(rest)]:
+        name, entry = rest[0], SUBCOMMANDS[rest[0]]
+        example = f"example:\n  buildmedic {entry.example}"
+        parser = _parser(
+            f"buildmedic {name}", entry.summary, example, (_DIRECTORY, *entry.arguments)
+        )
+        parser.parse_args(rest[1:], options)
+        _without_dashes(options)
+        options.module = name
+        if options.detach or (options.json and _JSON not in entry.arguments):
+            parser.error(f"{name} takes no {'--detach' if options.detach else '--json'}")
+
+
+def _parser(
+    name: str, about: str, epilog: str, arguments: tuple[Argument, ...], usage: str | None = None
+) -> Parser:
+    # Sized by hand: argparse would import shutil to ask, for each argument added.
+    def formatter(prog: str) -> argparse.HelpFormatter:
+        return argparse.RawDescriptionHelpFormatter(prog, max_help_position=24, width=90)
+
+    parser = Parser(name, usage, about, epilog, formatter_class=formatter, allow_abbrev=False)
+    add_arguments(parser, arguments)
+    return parser
+
+
+def _without_dashes(options: argparse.Namespace) -> list[str]:
+    """Whether argparse keeps a leading `--` depends on Python's version."""
+    if options.command[:1] == ["--"]:
+        del options.command[0]
+    return list(options.command)

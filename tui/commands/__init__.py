@@ -1,0 +1,1 @@
+"""A module a subcommand, each with `run(options) -> exit code`."""

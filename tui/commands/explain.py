@@ -1,0 +1,92 @@
+"""`buildmedic explain [LOG | - | RUN]`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from ...core.errors import UserError
+from ...core.runs.folder import Run
+from ...core.runs.store import find_run, named_run
+from ..text.output import write_json, write_lines
+
+if TYPE_CHECKING:
+    from ...core.session.snapshot import Snapshot
+
+
+def run(options: Namespace) -> int:
+    if sum((options.json, options.view, options.quickfix, options.github)) > 1:
+        raise UserError("choose one of --json, --view, --quickfix and --github")
+    subject = _subject(options.log)
+    if options.view:
+        _view(subject)
+    elif isinstance(subject, Run):
+        _print(_explain_run(subject), options)
+    else:
+        from ...core.session.saved import explain_log
+
+        _print(explain_log(subject), options)
+    return 0
+
+
+def _subject(name: str | None) -> Run | str:
+    if name is None:
+        try:
+            return find_run(None, os.getcwd())
+        except UserError as error:
+            raise UserError(
+                f"{error}; to explain a saved log, name it, or -", exit_code=1
+            ) from None
+    is_run = name != "-" and not os.path.lexists(name) and named_run(name)
+    return find_run(name, os.getcwd()) if is_run else name
+
+
+def _explain_run(run: Run) -> Snapshot:
+    from ..following import conclusion
+    from .attach import open_run
+
+    session = open_run(run)
+    try:
+        return conclusion(session)
+    finally:
+        session.close()
+
+
+def _view(subject: Run | str) -> None:
+    if not os.isatty(1):
+        raise UserError("--view needs a terminal")
+    from ..following import follow_live
+    from ..text.summary import summary
+
+    if isinstance(subject, Run):
+        from .attach import open_run
+
+        follow_live(open_run(subject))
+        return
+    from ...core.session.saved import SavedLog
+
+    session = SavedLog(subject)
+    from ..live.app import show
+
+    try:
+        show(session)
+        write_lines(summary(session.snapshot()))
+    finally:
+        session.close()
+
+
+def _print(snapshot: Snapshot, options: Namespace) -> None:
+    if options.json:
+        from ..text.json_view import snapshot_json
+
+        write_json(snapshot_json(snapshot))
+    elif options.quickfix or options.github:
+        from ..text.annotations import github, quickfix
+
+        write_lines((quickfix if options.quickfix else github)(snapshot))
+    else:
+        from ..text.summary import summary
+
+        write_lines(summary(snapshot), sys.stdout)

@@ -1,0 +1,54 @@
+"""`buildmedic fixes`: what is in force, and what is kept for undo."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from ...core.errors import UserError
+from ...core.fixes import aside, journal, overrides
+from ...core.runs.store import find_run
+from ...core.session.locating import project_here
+from ...core.session.replay import Replay
+from ...core.units import format_size
+from ..text.output import Line, agrees, is_interactive, say, write_lines
+
+
+def run(options: Namespace) -> int:
+    root = project_here(os.getcwd())
+    scope = None if options.all else root
+    if options.shell:
+        replay = Replay.of(find_run(None, os.getcwd()))
+        print(*overrides.shell_lines(replay.request(), replay.environment), sep="\n")
+    elif options.clean:
+        return _clean(scope, options.yes)
+    else:
+        write_lines([*_in_force(root), *_set_aside(scope)])
+    return 0
+
+
+def _in_force(root: str) -> Iterator[Line]:
+    entries = journal.applied_fixes(root)
+    yield (
+        (f"Fixes in force in {root}, newest first" if entries else "No fix is in force.", "bold"),
+    )
+    yield from ((f"  {entry.title}",) for entry in entries)
+    for folder in dict.fromkeys(entry.build_folder for entry in entries):
+        for override in overrides.stored(folder):
+            yield (f"  stored for {folder}: ", "dim"), override.describe()
+
+
+def _set_aside(scope: str | None) -> Iterator[Line]:
+    if kept := aside.set_aside(scope):
+        yield ("Set aside for undo", "bold"), ("  `buildmedic fixes --clean` deletes it", "dim")
+        yield from ((f"  {format_size(one.size):>7}  {one.path}  ({one.title})",) for one in kept)
+
+
+def _clean(scope: str | None, is_agreed: bool) -> int:
+    if (lines := list(_set_aside(scope))) and not is_agreed:
+        write_lines(lines)
+        if not is_interactive():
+            raise UserError("nothing was deleted; --yes deletes it", exit_code=1)
+        if not agrees("Delete it? Those fixes can then no longer be undone in full."):
+            return 1
+    say(f"freed {format_size(sum(one.size for one in aside.clean(scope)))}")
+    return 0

@@ -1,0 +1,1 @@
+"""The views that print: plain text, JSON, and lines for editors and CI."""

@@ -1,0 +1,109 @@
+"""The JSON that scripts read. docs/json.md describes it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...core.diagnosis.cause import Cause
+    from ...core.errors import UserError
+    from ...core.fixes.plan import Plan
+    from ...core.session.snapshot import Problem, Snapshot
+
+Json = dict[str, object]
+
+_NOTHING_KNOWN: Json = {
+    "status": "unknown",
+    "exit_code": None,
+    "first_error": None,
+    "cause": None,
+    "fixes": [],
+}
+_SILENT: Json = {
+    "id": "unknown",
+    "summary": "The command failed without saying why.",
+    "advice": "",
+    "evidence": [],
+}
+
+
+def snapshot_json(snapshot: Snapshot) -> Json:
+    from msgspec import to_builtins
+
+    problem, remark = snapshot.problem, snapshot.remark
+    unexplained = _SILENT if snapshot.status == "failed" else None
+    return {
+        "status": snapshot.status,
+        "exit_code": snapshot.exit_code,
+        "first_error": _error(problem) if problem else None,
+        "cause": _cause(problem.cause) if problem else unexplained,
+        "fixes": [plan_json(plan) for plan in snapshot.plans],
+        "remark": {**_cause(remark.cause), "log_line": remark.log_line} if remark else None,
+        "errors": snapshot.findings.error_count,
+        "warnings": snapshot.findings.warning_count,
+        "run": snapshot.run_id,
+        "seconds": snapshot.elapsed,
+        "host": snapshot.other_host,
+        "lost_bytes": snapshot.lost_bytes,
+        "orphans": snapshot.orphans,
+        "checks": to_builtins(snapshot.checks),
+        "rebuilt": to_builtins(snapshot.rebuilt),
+        "cache": to_builtins(snapshot.cache),
+    }
+
+
+def plan_json(plan: Plan) -> Json:
+    return {
+        "id": plan.id,
+        "title": plan.title,
+        "steps": plan.descriptions(),
+        "automatic": plan.automatic,
+        "trial": plan.trial,
+        "preview": [line for step in plan.steps for line in step.preview()],
+        "rebuilds": plan.rebuilds or None,
+        "downloads": plan.downloads,
+    }
+
+
+def started_json(run_id: str) -> Json:
+    return {**_NOTHING_KNOWN, "status": "running", "run": run_id}
+
+
+def error_json(error: UserError) -> Json:
+    """For a command that could not even begin."""
+    refusal = {**_NOTHING_KNOWN, "error": str(error)}
+    if error.exit_code not in (126, 127):
+        return refusal
+    cause_id = "tool-missing" if error.exit_code == 127 else "permission-denied"
+    cause = {**_SILENT, "id": cause_id, "summary": str(error)}
+    return {**refusal, "status": "failed", "exit_code": error.exit_code, "cause": cause}
+
+
+def _error(problem: Problem) -> Json:
+    failure, frame = problem.failure, problem.failure.user_frame
+    other_log = {"path": problem.other_log, "log_line": failure.log_line}
+    return {
+        "log_line": problem.log_line,
+        "text": failure.text,
+        "file": failure.file,
+        "line": failure.line,
+        "column": failure.column,
+        "job": failure.job,
+        "message": failure.message,
+        "context": failure.context if failure.recognised else failure.job_output,
+        "breadcrumb": failure.breadcrumb,
+        "user_frame": frame and {"file": frame.file, "line": frame.line, "column": frame.column},
+        "repeats": failure.repeats,
+        "repeat_files": failure.repeat_files,
+        "other_log": other_log if problem.other_log else None,
+        "confirmed": problem.confirmed,
+    }
+
+
+def _cause(cause: Cause) -> Json:
+    return {
+        "id": cause.id,
+        "summary": cause.summary,
+        "advice": cause.advice,
+        "evidence": cause.evidence,
+    }

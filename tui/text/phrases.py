@@ -1,0 +1,62 @@
+"""Wording that every view shares."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from ...core.units import counted, format_duration
+
+if TYPE_CHECKING:
+    from ...core.analysis.findings import Failure
+    from ...core.session.snapshot import Meanwhile, Snapshot
+
+STATUS_STYLES = {"passed": "green", "failed": "red", "lost": "red", "stopped": "yellow"}
+TRIALS = {"passed": "trial passed", "failed": "trial failed", "untried": "untried"}
+
+
+def outcome(snapshot: Snapshot) -> str:
+    """Such as "failed (exit 2) after 3m12s"."""
+    words = str(snapshot.status)
+    if snapshot.other_host:
+        words = f"on host {snapshot.other_host}" + ("" if words == "unknown" else f", {words}")
+    if snapshot.status == "failed" and snapshot.exit_code:
+        words += f" (exit {snapshot.exit_code})"
+    if snapshot.elapsed is None:
+        return words
+    link = {"running": "for", "passed": "in"}.get(snapshot.status, "after")
+    return f"{words} {link} {format_duration(snapshot.elapsed)}"
+
+
+def counts(snapshot: Snapshot) -> list[str]:
+    found = snapshot.findings
+    errors = 0 if snapshot.status == "passed" else found.error_count
+    return [
+        counted(n, noun) for n, noun in ((errors, "error"), (found.warning_count, "warning")) if n
+    ]
+
+
+def place(file: str, line: int | None, column: int | None = None) -> str:
+    return ":".join(str(part) for part in (file, line, line and column) if part)
+
+
+def repeats(failure: Failure) -> str:
+    """Such as "x214 in 37 files"; empty for an error that came once."""
+    if failure.repeats < 2:
+        return ""
+    files = f" in {failure.repeat_files} files" if failure.repeat_files > 1 else ""
+    return f"x{failure.repeats}{files}"
+
+
+def triggers(paths: tuple[str, ...]) -> str:
+    more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+    return os.path.basename(paths[0]) + more if paths else ""
+
+
+def missed(meanwhile: Meanwhile) -> str:
+    news = [counted(meanwhile.new_lines, "line")]
+    news += [counted(meanwhile.new_errors, "error")] * bool(meanwhile.new_errors)
+    news += [counted(meanwhile.new_warnings, "warning")] * bool(meanwhile.new_warnings)
+    ago = meanwhile.ended_ago
+    ended = "" if ago is None else f"; the build ended {format_duration(ago)} ago"
+    return f"While you were away ({format_duration(meanwhile.seconds)}): {', '.join(news)}{ended}."
