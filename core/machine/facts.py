@@ -8,7 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 Origin = Literal["path", "toolset", "module", "conda", "build"]
-SubmoduleState = Literal["ok", "never-fetched", "emptied", "wrong-commit", "conflict", "unknown"]
+# "copied": the folder holds sources but no checkout, as in a release archive.
+SubmoduleState = Literal["ok", "never-fetched", "emptied", "wrong-commit", "copied"]
 
 
 class Compiler(Struct, frozen=True):
@@ -21,7 +22,6 @@ class Compiler(Struct, frozen=True):
     origin: Origin = "path"  # "build": found only because this build names it
     standards: tuple[str, ...] = ()  # what -std= takes: c++17, gnu++2a, c11...
     default_standard: int | None = None  # of C++: 98, 14, 17...
-    target: str = ""
 
     @property
     def path(self) -> str:
@@ -52,7 +52,7 @@ class Toolkit(Struct, frozen=True):
 class Tool(Struct, frozen=True):
     """A program, or a library and the header that gave its version."""
 
-    name: str  # cmake, make, ninja, meson, ld, git; cuDNN, TensorRT, NCCL
+    name: str  # cmake, make, ninja, ld, git; cuDNN, TensorRT, NCCL
     version: str
     path: str
 
@@ -101,16 +101,41 @@ class Submodule(Struct, frozen=True):
     parent: str = ""  # the path of the submodule that holds it, if any
     url: str = ""  # without credentials
     optional: bool = False  # git is told to skip it
-    locks: tuple[str, ...] = ()  # lock files in its git folder
+    git_folder: str = ""  # where its repository is, or will be
+    locks: tuple[str, ...] = ()  # lock files in that folder
+    own_commits: bool = False  # it is past its pin by commits that no remote has
+    needed: bool | None = None  # by this build; looked into only for one that is not ok
+
+    @property
+    def broken(self) -> bool:
+        return self.state not in ("ok", "copied")
+
+    @property
+    def trouble(self) -> str:
+        """Words to follow its path."""
+        at = f"{(self.commit or '')[:8]}, not at {self.pinned[:8]}"
+        words = {
+            "ok": "is checked out",
+            "never-fetched": "was never fetched",
+            "emptied": "has lost its files, as after an interrupted clone",
+            "wrong-commit": f"is at {'your own commit ' if self.own_commits else ''}{at}",
+            "copied": "holds files but no checkout",
+        }
+        return words[self.state] + (", and git has left a lock in it" if self.locks else "")
 
 
 class Checkout(Struct, frozen=True):
     root: str
     commit: str | None = None
+    is_repository: bool = True  # False for an archive that only lists submodules
     shallow: bool = False
     has_tags: bool = False
+    skips_tags: bool = False  # cloned with --no-tags
+    remote: str | None = None  # the name of the one that tags would come from
     nearest_tag: str | None = None  # looked for only if the version comes from tags
     version_from_tags: str | None = None  # the build file that runs `git describe`
+    tags_optional: bool = False  # it falls back on the commit's hash
+    fetches_submodules: bool = False  # the build runs `git submodule update` itself
     submodules: tuple[Submodule, ...] = ()
 
 
@@ -157,7 +182,7 @@ class GpuReport(Struct, frozen=True):
 class Used(Struct, frozen=True):
     """What this build uses: by its build folder if configured, else by what it would find."""
 
-    system: str = ""
+    system: str = ""  # cmake, make, meson...
     configured: bool = False
     generator: str | None = None
     build_type: str | None = None
@@ -166,11 +191,14 @@ class Used(Struct, frozen=True):
     cuda: bool = False  # whether the build compiles CUDA at all
     toolkit: Toolkit | None = None  # None unless it does
     cuda_host: Compiler | None = None
+    host_check_waived: bool = False  # by -allow-unsupported-compiler
     architectures: tuple[str, ...] = ()  # as architectures.parse takes them
     standard: int | None = None  # of C++
+    standard_flag: str | None = None  # its spelling, where no CMake chooses one that is known
     cuda_standard: int | None = None
     cmake: Tool | None = None
     cmake_minimum: str | None = None
+    dropped_by_cmake_4: str | None = None  # where the project asks for what CMake 4 refuses
     builder: Tool | None = None  # make or ninja
     linker: Tool | None = None
     framework: Framework | None = None  # the torch or paddle that it extends

@@ -1,0 +1,115 @@
+"""Collects all the facts at once. What has not answered by the time limit is left unknown."""
+
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from . import compilers, host, toolkits, tools
+from .background import Task
+from .checkout import read_checkout
+from .choices import Choices
+from .facts import Compiler, Facts, GpuReport, Limits, Tool, Toolkit, Used
+from .gpus import GpuMonitor
+from .libraries import find_libraries
+from .prefixes import program_folders
+from .probes import Probes
+from .used import python_used, what_is_used
+
+if TYPE_CHECKING:
+    from ..buildsystems.build import Build
+
+T = TypeVar("T")
+
+_AT_ONCE = 16  # a cluster may offer hundreds of compilers
+
+
+def gather(build: "Build", environment: Mapping[str, str], seconds: float = 10) -> Facts:
+    environment = {**environment, **build.environment}
+    probes = Probes(environment, seconds / 2)
+    deadline = time.monotonic() + seconds
+
+    def start(subject: str, work: Callable[[], T], unknown: T) -> Callable[[], T]:
+        task = Task(work)
+
+        def finish() -> T:
+            try:
+                if task.wait(deadline - time.monotonic()):
+                    return task.result()
+                outcome = f"no answer within {seconds:g} s"
+            except OSError as error:
+                outcome = str(error)
+            probes.fail(subject, "reading files and folders", outcome)
+            return unknown
+
+        return finish
+
+    gpus = start("GPUs", GpuMonitor(environment, seconds / 2).read, GpuReport())
+    limits = start("limits", partial(host.read_limits, build.build_folder, environment), Limits())
+    installed = start("installed programs", partial(_installed, probes), Facts())
+    choices = start("build folder", partial(Choices, build, probes), None)()
+    facts = Facts(session=host.read_session(environment))
+    if choices:
+        checkout = start("git", partial(read_checkout, choices.demands, probes), None)
+        python = start("Python", partial(python_used, choices), None)()
+        used = start("build folder", partial(what_is_used, choices, python), Used())()
+        facts = replace(facts, python=python, used=used, checkout=checkout())
+    facts = _joined(facts, installed())
+    settings = {**environment, **(choices.options if choices else {})}
+    folders = [folder for toolkit in facts.toolkits[:1] for folder in toolkit.include_folders]
+    libraries = start("libraries", lambda: list(find_libraries(settings, folders)), [])
+    facts = replace(
+        facts, libraries=tuple(libraries()), limits=limits(), gpus=_without_processes(gpus())
+    )
+    start("cache", probes.save, None)()
+    return replace(facts, failed_probes=tuple(dict.fromkeys(probes.failures)))
+
+
+def _installed(probes: Probes) -> Facts:
+    elsewhere = program_folders(probes.environment)
+    questions: list[Callable[[], Compiler | Toolkit | Tool | None]] = [
+        *(
+            partial(compilers.identify, path, probes, origin)
+            for path, origin in compilers.candidates(probes, elsewhere).items()
+        ),
+        *(
+            partial(toolkits.identify, nvcc, probes)
+            for nvcc in toolkits.candidates(probes, elsewhere)
+        ),
+        *(
+            partial(tools.identify, "cmake", path, probes)
+            for path in tools.cmake_candidates(probes, elsewhere)
+        ),
+        *(partial(tools.identify, name, name, probes) for name in tools.NAMES),
+    ]
+    answers = []
+    for first in range(0, len(questions), _AT_ONCE):
+        tasks = [Task(question) for question in questions[first : first + _AT_ONCE]]
+        answers += [task.result() for task in tasks if task.wait(probes.seconds * 1.2)]
+    return Facts(
+        compilers=tuple(each for each in answers if isinstance(each, Compiler)),
+        toolkits=tuple(each for each in answers if isinstance(each, Toolkit)),
+        tools=tuple(each for each in answers if isinstance(each, Tool)),
+    )
+
+
+def _joined(facts: Facts, installed: Facts) -> Facts:
+    """Adds what only the build folder knew of. The toolkit in use comes first."""
+    used = facts.used
+    kits: dict[str, Toolkit] = {}
+    for kit in filter(None, (used.toolkit, *installed.toolkits)):
+        kits.setdefault(kit.root, kit)
+    named = filter(None, (used.cxx, used.cc, used.cuda_host))
+    return replace(
+        facts,
+        compilers=compilers.distinct((*installed.compilers, *named)),
+        toolkits=tuple(kits.values()),
+        tools=installed.tools,
+    )
+
+
+def _without_processes(report: GpuReport) -> GpuReport:
+    """Other people's jobs do not belong in a run folder or a bug report."""
+    return replace(report, gpus=tuple(replace(gpu, processes=None) for gpu in report.gpus))

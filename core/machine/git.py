@@ -1,0 +1,36 @@
+"""Asks git about one repository, taking no lock and running no hook."""
+
+from collections.abc import Mapping
+
+from .probes import Probes
+
+# A repository's settings can name a program for git to run as its file system monitor.
+READ_ONLY = ("git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=")
+
+
+class Git:
+    """`folder` must be the top of a checkout: left to search, git run in an empty submodule
+    would silently answer for the parent."""
+
+    def __init__(self, folder: str, probes: Probes) -> None:
+        self.folder = folder
+        self._probes = probes
+
+    def ask(self, *arguments: str, variables: Mapping[str, str] | None = None) -> str | None:
+        """None if git failed. Exit status 1, with which git says "there is none", is an answer."""
+        command = (*READ_ONLY, "-C", self.folder, "--git-dir=.git", *arguments)
+        return self._probes.ask("git", *command, statuses=(0, 1), variables=variables)
+
+    def word(self, *arguments: str) -> str | None:
+        return (self.ask(*arguments) or "").strip() or None
+
+    def names(self, *arguments: str, variables: Mapping[str, str] | None = None) -> list[str]:
+        """For a command that is given -z."""
+        return (self.ask(*arguments, variables=variables) or "").split("\0")[:-1]
+
+    def settings(self, pattern: str, *options: str) -> dict[str, str]:
+        entries = self.names("config", *options, "-z", "--get-regexp", pattern)
+        return {name: value for name, _, value in (entry.partition("\n") for entry in entries)}
+
+    def commit(self, revision: str = "HEAD") -> str | None:
+        return self.word("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}")

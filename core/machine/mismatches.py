@@ -1,0 +1,173 @@
+"""What does not fit together in a build, in words. Both `doctor` and the panels show these."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from . import architectures, releases
+from .architectures import dotted
+from .compatibility import (
+    accepts_host,
+    driver_verdict,
+    framework_verdict,
+    major,
+    newest_host,
+    numbers,
+    standard_spelling,
+    takes_standard,
+)
+from .facts import Compiler, Facts, GpuReport, Used
+
+_HOST_KNOBS = {"cmake": "CUDAHOSTCXX, in a fresh build folder", "python": "CC and CUDAHOSTCXX"}
+_RELATIONS = {"too-new": "newer than", "too-old": "older than", "unknown-name": "not one that"}
+_DRIVER_EFFECTS = {
+    "no-ptx": "only its machine code will run, not its PTX",
+    "too-old": "its programs will not run here",
+}
+
+
+class Mismatch(NamedTuple):
+    cause: str
+    problem: str
+    advice: str = ""
+    status: Literal["warn", "fail"] = "fail"  # warn: the build itself can still pass
+
+
+def host_compiler(facts: Facts) -> Mismatch | None:
+    used = facts.used
+    toolkit, host = used.toolkit, used.cuda_host
+    if not (toolkit and host) or accepts_host(toolkit, host) is not False:
+        return None
+    newest = newest_host(toolkit, host.family)
+    problem = f"{toolkit.label} takes {host.family} up to {newest}, but nvcc will run {host.label}"
+    fitting = _best(each for each in facts.compilers if accepts_host(toolkit, each))
+    advice = f"CXX does not choose nvcc's compiler; use {_HOST_KNOBS.get(used.system, '-ccbin')}. "
+    advice += f"{fitting.path} would do." if fitting else "None that fits is installed."
+    status: Literal["warn", "fail"] = "warn" if used.host_check_waived else "fail"
+    return Mismatch("cuda-host-compiler", problem, advice, status)
+
+
+def standard(facts: Facts, minimum: int | None = None) -> Mismatch | None:
+    """`minimum` is a standard that the project is known to need."""
+    used = facts.used
+    cxx, toolkit = used.cxx, used.toolkit
+    for compiler, wanted in (
+        (cxx, used.standard),
+        (cxx, minimum),
+        (used.cuda_host, used.cuda_standard),
+    ):
+        if compiler and wanted and takes_standard(compiler, wanted) is False:
+            role = "" if compiler is cxx else ", nvcc's host compiler,"
+            problem = f"the project needs C++{wanted}, which {compiler.label}{role} does not know"
+            fitting = _best(each for each in facts.compilers if takes_standard(each, wanted))
+            oldest = releases.oldest_compiler(compiler.family, wanted)
+            advice = f"It takes {compiler.family} {oldest} or later." if oldest else ""
+            return Mismatch(
+                "compiler-too-old", problem, f"{fitting.path} does." if fitting else advice
+            )
+    if cxx and used.standard and used.standard_flag == f"c++{used.standard}":
+        spelling = standard_spelling(cxx, used.standard)
+        if spelling not in (None, used.standard_flag):
+            problem = f"{cxx.label} knows -std={used.standard_flag} only as -std={spelling}"
+            return Mismatch("compiler-too-old", problem)
+    if toolkit and used.cuda_standard and takes_standard(toolkit, used.cuda_standard) is False:
+        problem = (
+            f"the CUDA code needs C++{used.cuda_standard}, which {toolkit.label} does not know"
+        )
+        return Mismatch("cuda-version-mismatch", problem)
+    return None
+
+
+def cmake(used: Used, minimum: str | None = None) -> Mismatch | None:
+    if not used.cmake:
+        return None
+    have = used.cmake.version
+    wanted = max(filter(None, (used.cmake_minimum, minimum)), key=numbers, default="")
+    if numbers(have) < numbers(wanted):
+        problem = f"the project needs CMake {wanted}, and this is {have}"
+        return Mismatch("cmake-too-old", problem, f"`pip install 'cmake>={wanted}'` needs no root.")
+    if major(have) >= 4 and used.dropped_by_cmake_4 and not used.configured:
+        problem = f"{used.dropped_by_cmake_4}, which CMake {have} no longer has"
+        only_cmake_3 = used.dropped_by_cmake_4.endswith("OLD")
+        advice = "Use CMake 3." if only_cmake_3 else "Export CMAKE_POLICY_VERSION_MINIMUM=3.5."
+        return Mismatch("cmake-too-new", problem, advice)
+    return None
+
+
+def cuda_architectures(used: Used, report: GpuReport) -> Mismatch | None:
+    return _architectures_against_toolkit(used, report) or architectures_against_gpus(used, report)
+
+
+def _architectures_against_toolkit(used: Used, report: GpuReport) -> Mismatch | None:
+    if not (toolkit := used.toolkit):
+        return None
+    wanted = architectures.parse(used.architectures)
+    if "native" in used.architectures:
+        wanted += tuple(map(architectures.Architecture, report.capabilities))
+    for each in wanted:
+        if relation := _RELATIONS.get(architectures.toolkit_verdict(toolkit, each) or ""):
+            known = f"{toolkit.label} knows ({architectures.span(toolkit)})"
+            problem = f"compute_{each.name} is {relation} {known}"
+            if report.capabilities:
+                problem += f"; your GPU is {', '.join(map(dotted, report.capabilities))}"
+            knowing = releases.releases_knowing(each.name)
+            advice = f"CUDA {knowing[0]} to {knowing[-1]} compile it." if knowing else ""
+            return Mismatch("cuda-arch-unsupported", problem, advice)
+    return None
+
+
+def architectures_against_gpus(used: Used, report: GpuReport) -> Mismatch | None:
+    """Only a warning: the build passes, and may be meant for another machine."""
+    if "native" in used.architectures and not report.capabilities:
+        problem = "the architecture is `native`, but no GPU is visible"
+        return Mismatch("gpu-unavailable", problem, "Name the architecture instead.", "warn")
+    built = architectures.parse(used.architectures)
+    if not built or len(built) < len(used.architectures):
+        return None
+    names = ", ".join(dict.fromkeys(each.name for each in built))
+    if driver_against_toolkit(used, report):
+        built = tuple(each._replace(ptx=False) for each in built if each.native)
+    for capability in report.capabilities:
+        if not architectures.will_run(built, capability):
+            problem = f"code for {names} will not run on your GPU, which is {dotted(capability)}"
+            best = used.toolkit and architectures.best_for(used.toolkit, capability)
+            advice = f"Build for {best.name}." if best else "This toolkit cannot build for it."
+            return Mismatch("cuda-arch-unsupported", problem, advice, "warn")
+    return None
+
+
+def driver_against_toolkit(used: Used, report: GpuReport) -> Mismatch | None:
+    if not (used.toolkit and report.driver_cuda):
+        return None
+    effect = _DRIVER_EFFECTS.get(driver_verdict(used.toolkit.version, report.driver_cuda))
+    if effect is None:
+        return None
+    driver = f"driver {report.driver} is for CUDA {report.driver_cuda}"
+    problem = f"{driver}, older than {used.toolkit.label}: {effect}"
+    advice = "Use an older toolkit or a newer driver."
+    return Mismatch("cuda-version-mismatch", problem, advice, "warn")
+
+
+def framework(facts: Facts) -> Mismatch | None:
+    toolkit, extended = facts.used.toolkit, facts.used.framework
+    if not (toolkit and extended):
+        return None
+    name, wanted = f"{extended.name} {extended.version}", extended.cuda
+    if not wanted:
+        problem = f"{name} was built without CUDA"
+        return Mismatch("cuda-version-mismatch", problem, "Install a CUDA build of it.")
+    verdict = framework_verdict(toolkit.version, wanted)
+    problem = f"{name} was built with CUDA {wanted}, and nvcc is {toolkit.version}"
+    if verdict == "minor":
+        return Mismatch("cuda-version-mismatch", problem, "That usually works.", "warn")
+    if verdict == "major":
+        roots = (kit.root for kit in facts.toolkits if major(kit.version) == major(wanted))
+        advice = next((f"Set CUDA_HOME={root}." for root in roots), "Match the two versions.")
+        return Mismatch("cuda-version-mismatch", problem, advice)
+    return None
+
+
+def _best(compilers: Iterable[Compiler]) -> Compiler | None:
+    def merit(each: Compiler) -> tuple[bool, bool, tuple[int, ...]]:
+        return each.origin != "conda", each.family == "gcc", numbers(each.version)
+
+    return max((each for each in compilers if each.cxx), key=merit, default=None)

@@ -1,0 +1,114 @@
+"""The state of each submodule. `git submodule status` calls an emptied one clean, and is slow."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from .facts import Submodule, SubmoduleState
+from .git import Git
+from .probes import Probes, listing, read_text, without_credentials
+
+_LOCKS = ("index.lock", "HEAD.lock", "config.lock", "shallow.lock", "packed-refs.lock")
+_SOURCE = r".*\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|py|cmake)|CMakeLists\.txt|Makefile|meson\.build"
+
+
+def read_submodules(root: str, probes: Probes, parent: str = "") -> Iterator[Submodule]:
+    """Those of the checkout at `root`/`parent`, each followed by its own."""
+    folder = os.path.join(root, parent)
+    if not os.path.isfile(f"{folder}/.gitmodules") or not (git_folder := git_folder_of(folder)):
+        return
+    files = (f"{folder}/.gitmodules", f"{git_folder}/index", f"{git_folder}/config")
+    declared = probes.remembered(
+        f"submodules {folder}", files, list[Submodule], lambda: _declared(Git(folder, probes))
+    )
+    for each in declared or ():
+        path = os.path.join(parent, each.path)
+        # Old checkouts keep a submodule's repository inside it.
+        own = git_folder_of(f"{root}/{path}") or f"{git_folder}/modules/{each.name}"
+        submodule = _examined(replace(each, path=path, parent=parent, git_folder=own), root, probes)
+        yield submodule
+        if submodule.state in ("ok", "wrong-commit"):
+            yield from read_submodules(root, probes, path)
+
+
+def listed_in_archive(root: str) -> Iterator[Submodule]:
+    """A download of the sources has .gitmodules and an empty folder for each, but no .git."""
+    for path in re.findall(r"^\s*path *= *(.*\S)", read_text(f"{root}/.gitmodules"), re.M):
+        empty = os.path.isdir(f"{root}/{path}") and not listing(f"{root}/{path}")
+        yield Submodule(path, "never-fetched" if empty else "copied", pinned="")
+
+
+def git_folder_of(folder: str) -> str | None:
+    link = read_text(f"{folder}/.git").removeprefix("gitdir: ").rstrip("\r\n")
+    found = os.path.realpath(os.path.join(folder, link or ".git"))
+    return found if os.path.isfile(f"{found}/HEAD") else None
+
+
+def _declared(git: Git) -> list[Submodule] | None:
+    declared = git.settings(r"^submodule\.", "--file", ".gitmodules")
+    # git ignores a name that would lead out of .git/modules.
+    names = {
+        os.path.normpath(path): key[len("submodule.") : -len(".path")]
+        for key, path in declared.items()
+        if key.endswith(".path") and not re.search(r"^/|(^|/|submodule\.)\.\.(/|\.path|$)", key)
+    }
+    paths = [path for path in names if not path.startswith(("/", "../"))]
+    staged = git.ask("ls-files", "-z", "--stage", "--", *paths) if paths else ""
+    if staged is None:
+        return None
+    settings = declared | git.settings(r"^submodule\.")
+    found = []
+    for pinned, path in re.findall(r"(?:^|\0)160000 (\w+) 0\t([^\0]*)", staged):
+        if name := names.get(path):
+            url, update, active = (
+                settings.get(f"submodule.{name}.{key}", "") for key in ("url", "update", "active")
+            )
+            optional = update == "none" or active == "false"
+            found.append(
+                Submodule(
+                    path, "ok", pinned, name=name, url=without_credentials(url), optional=optional
+                )
+            )
+    return found
+
+
+def _examined(submodule: Submodule, root: str, probes: Probes) -> Submodule:
+    folder = f"{root}/{submodule.path}"
+    locks = (f"{submodule.git_folder}/{name}" for name in _LOCKS)
+    submodule = replace(submodule, locks=tuple(filter(os.path.exists, locks)))
+    git = Git(folder, probes)
+    commit = None
+    if git_folder_of(folder):
+        head = read_text(f"{submodule.git_folder}/HEAD").strip()
+        commit = git.commit() if head.startswith("ref:") else head
+    state: SubmoduleState
+    if not commit:
+        state = "copied" if _holds_sources(folder) else "never-fetched"
+    elif _is_emptied(git, submodule.git_folder):
+        state = "emptied"
+    else:
+        state = "ok" if commit == submodule.pinned else "wrong-commit"
+    own_commits = state == "wrong-commit" and _has_own_commits(git, submodule.pinned)
+    return replace(submodule, state=state, commit=commit, own_commits=own_commits)
+
+
+def _holds_sources(folder: str) -> bool:
+    return any(re.fullmatch(_SOURCE, name) for _, _, names in os.walk(folder) for name in names)
+
+
+def _is_emptied(git: Git, git_folder: str) -> bool:
+    """The commit has files, but the checkout was never finished or none of them is left."""
+    present = {name for name in listing(git.folder) if not name.startswith(".")}
+    has_index = os.path.exists(f"{git_folder}/index")
+    if has_index and (present or os.path.exists(f"{git_folder}/info/sparse-checkout")):
+        return False
+    return any(
+        not name.startswith(".") for name in git.names("ls-tree", "-z", "--name-only", "HEAD")
+    )
+
+
+def _has_own_commits(git: Git, pinned: str) -> bool:
+    ahead = git.commit(pinned) and not git.word("rev-list", "-1", f"HEAD..{pinned}")
+    return bool(ahead and git.word("rev-list", "-1", "HEAD", "--not", "--remotes", "--tags"))
