@@ -147,7 +147,9 @@ class CMakeBuild(Build):
         if self._runner() != "ninja":
             subfolder = os.path.relpath(folder_of(self.call), self.build_folder)
             return GeneratedMakefiles(self.build_folder, subfolder, self._goals(), self.environment)
-        step = Step("build", (self._build_program(), *self._goals()), self.build_folder)
+        name = self.call.value("-f") or f"build-{self.call.value('--config')}.ninja"
+        own_file = ("-f", name) if os.path.exists(os.path.join(self.build_folder, name)) else ()
+        step = Step("build", (self._build_program(), *own_file, *self._goals()), self.build_folder)
         return NinjaBuild(step, self.environment, self.knobs)
 
     @cached_property

@@ -60,7 +60,10 @@ class MakeBuild(Build):
         lines = [line for job in list(samples.values())[:200] for line in job.commands()]
         found = compiler_flags.configuration(lines, self.build_folder, self.which)
         program = self.which(self.call.program)
-        return compiler_flags.completed(found, configured=True, build_program=program)
+        found = compiler_flags.completed(found, configured=True, build_program=program)
+        if len(inner := self.sub_builds()) == 1 and not (found.c_compiler or found.cxx_compiler):
+            return inner[0].configuration()  # the makefile only drives CMake
+        return found
 
     def job_command(self, job: str, directory: str | None = None) -> JobCommand | None:
         named = [found for found in self._jobs if found.name == job]

@@ -77,6 +77,6 @@ class NinjaBuild(Build):
         more = depfile_inputs(self.build_folder, filter(None, files))
         if not edges or headers is None or more is None:
             return None
-        names = headers.union(more, *(edge.inputs for edge in edges))
+        names = headers.union(more, manifest.files, *(edge.inputs for edge in edges))
         # Generators list their own inputs as phony, so that deleting one is no error.
         return names.difference(*(edge.outputs for edge in edges if edge.rule != "phony"))

@@ -3,9 +3,11 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 PROJECT_FILE = "buildmedic.toml"
+_STICKY = 0o1000
 BUILD_FILES = (
     "CMakeLists.txt",
     "meson.build",
@@ -21,29 +23,41 @@ BUILD_FILES = (
 
 
 def project_root(folder: str) -> str:
-    """The nearest folder with buildmedic.toml or a checkout; without either, the top of the
-    unbroken line of folders with build files. `folder` need not exist yet."""
+    """The nearest folder with buildmedic.toml or a checkout. Without either, the nearest with
+    build files, or one above it whose build files name it. `folder` need not exist yet."""
     start = Path(folder)
-    for candidate in (start, *start.parents):
+    for candidate in _upwards(start):
         if source := recorded_source(str(candidate)):
             start = Path(source)
             break
         if _is_top(candidate):
             break
     top = None
-    for candidate in (start, *start.parents):
-        # A home folder kept in git is not the project of everything in it.
-        if candidate != start and candidate in (Path.home(), Path(candidate.anchor)):
-            break
+    for candidate in _upwards(start):
         if _is_top(candidate):
             return str(candidate)
-        if (top is None or top.parent == candidate) and has_build_files(candidate):
+        if _builds(candidate, top) if top else has_build_files(candidate):
             top = candidate
     return str(top or start)
 
 
+def _upwards(start: Path) -> Iterator[Path]:
+    """A home folder kept in git, or /tmp, is not the project of everything in it."""
+    yield start
+    for parent in start.parents:
+        shared = os.path.isdir(parent) and parent.stat().st_mode & _STICKY
+        if shared or parent in (Path.home(), Path(parent.anchor)):
+            return
+        yield parent
+
+
+def _builds(folder: Path, inner: Path) -> bool:
+    text = "".join(_read(folder / name) for name in BUILD_FILES)
+    return bool(text and re.search(rf"(?<![\w.-]){re.escape(inner.name)}(?![\w.-])", text))
+
+
 def has_build_files(folder: Path) -> bool:
-    return any(_read(folder / name, 1) for name in BUILD_FILES)
+    return any(os.path.isfile(folder / name) for name in BUILD_FILES)
 
 
 def recorded_source(folder: str) -> str | None:
@@ -68,7 +82,7 @@ def _follow_move(source: Path, made_in: Path, folder: Path) -> Path:
     if made_in != folder and made_in.is_relative_to(source):
         depth = len(made_in.relative_to(source).parts)
         moved = (folder, *folder.parents)[min(depth, len(folder.parents))]
-        if _read(moved / "CMakeLists.txt", 1):
+        if os.path.isfile(moved / "CMakeLists.txt"):
             return moved
     return source
 
@@ -77,9 +91,8 @@ def _is_top(folder: Path) -> bool:
     return any(os.path.exists(folder / name) for name in (PROJECT_FILE, ".git"))
 
 
-def _read(path: Path, size: int = -1) -> str:
+def _read(path: Path) -> str:
     try:
-        with path.open(errors="surrogateescape") as file:
-            return file.read(size)
+        return path.read_text(errors="surrogateescape")
     except OSError:
         return ""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, MutableMapping
 from glob import glob
 from typing import NamedTuple
 
+from .commands import shell_output
 from .patterns import select, substitute
 
 UNKNOWN = "\0"  # stands for text that only running a command would give
@@ -144,10 +145,8 @@ class Scope:
         if name in ("origin", "value"):
             variable = self.variables.get(text, Variable("", "undefined"))
             return variable.origin if name == "origin" else variable.text
-        system = os.uname()
-        known = {"pwd": self.folder, "uname -m": system.machine}
-        known["uname"] = known["uname -s"] = system.sysname
-        return known.get(text.strip(), UNKNOWN) if name == "shell" else UNKNOWN
+        output = shell_output(text, self.folder) if name == "shell" else None
+        return UNKNOWN if output is None else output
 
 
 def closing(text: str, opening: int) -> int:

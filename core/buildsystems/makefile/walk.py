@@ -40,7 +40,9 @@ def jobs(call: Call, environment: Mapping[str, str]) -> list[Job]:
 def _walk(call: Call, environment: Mapping[str, str], visited: set[object]) -> Iterator[Job]:
     folder = folder_of(call)
     identity = (folder, frozenset(call.values("", "-f")))
-    if identity in visited or UNKNOWN in folder:
+    # A CMake folder below a makefile is a sub-build, which answers for itself.
+    generated = visited and os.path.exists(os.path.join(folder, "CMakeCache.txt"))
+    if identity in visited or UNKNOWN in folder or generated:
         return
     visited.add(identity)
     makefile = Makefile(call, folder, environment)

@@ -31,16 +31,17 @@ class Edge:
 class Manifest:
     def __init__(self, folder: str, name: str = "build.ninja") -> None:
         self.folder = folder
+        self.files: list[str] = []
         self.edges: list[Edge] = []
         self.producers: dict[str, Edge] = {}
         self.scope: ChainMap[str, str] = ChainMap()
-        self.pool_depths = {"console": 1}
         self._rules: dict[str, dict[str, str]] = {}
         self._defaults: list[str] = []
         self._load(name, self.scope, ())
 
     def _load(self, name: str, scope: ChainMap[str, str], including: tuple[str, ...]) -> None:
         text = read_text(self.folder, name) if name not in including else ""
+        self.files.append(name)
         if "$\n" in text:
             text = re.sub(r"(\$\$)|\$\n *", r"\1", text)
         for keyword, rest, bindings in _STATEMENT.findall(text):
@@ -50,9 +51,6 @@ class Manifest:
                 self._add_edge(_paths(rest, scope), bindings, scope)
             elif keyword == "rule":
                 self._rules[rest.strip()] = dict(_BINDING.findall(bindings))
-            elif keyword == "pool":
-                depth = _expand(dict(_BINDING.findall(bindings)).get("depth", ""), scope.get)
-                self.pool_depths[rest.strip()] = int(depth) if depth.isdecimal() else 0
             elif keyword == "default":
                 self._defaults += _paths(rest, scope)
             elif keyword in ("include", "subninja"):

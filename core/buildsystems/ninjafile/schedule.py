@@ -1,7 +1,8 @@
 """The order in which `ninja -j1` runs the edges of a clean build.
 
 Up to 1.11 ninja starts the ready edge that stands first in the manifest. From 1.12 it starts the
-one with the longest chain of commands after it, and the first of those.
+one with the longest chain of commands after it, and the first of those. Pools, which can hold an
+edge back behind others of its pool, are left out of account.
 """
 
 import heapq
