@@ -8,12 +8,15 @@ from .formats.format import WATCHED, Role
 from .ledger import Ledger
 from .lines import Line
 from .progress import last_progress
+from .recogniser import read_as, recognise
 from .scanner import Scanner
 from .transcript import PAGE, Transcript
 from .verdict import Verdict
 
 # Small enough to stay in the processor's cache while it is searched, counted and copied.
 _BLOCK = 8 * PAGE
+# A build prints the same harmless line again and again.
+_UNREMARKABLE_KEPT = 1000
 
 
 class Analyser:
@@ -23,6 +26,7 @@ class Analyser:
         self._scanner = Scanner()
         self._transcript = Transcript()
         self._ledger = Ledger(self._transcript)
+        self._unremarkable: set[bytes] = set()
         self._finished = False
         self._progress: tuple[int, int] | None = None
         self._judged = Findings()
@@ -36,11 +40,18 @@ class Analyser:
             block = chunk[start : start + _BLOCK]
             transcript.append(block)
             for offset, raw in self._scanner.candidates(block):
-                line = Line.from_raw(transcript.number_at(offset), raw)
-                mark = transcript.recogniser.recognise(line)
-                if mark and mark.role in WATCHED:
-                    self._ledger.add(mark, offset)
+                if raw not in self._unremarkable:
+                    self._read(offset, raw)
             transcript.forget_old_pages()
+
+    def _read(self, offset: int, raw: bytes) -> None:
+        line = Line.from_raw(self._transcript.number_at(offset), raw)
+        flood = self._ledger.flooding_format()
+        mark = (read_as(flood, line) if flood else None) or recognise(line)
+        if mark and mark.role in WATCHED and not self._ledger.is_known_aside(mark):
+            self._ledger.add(mark, offset)
+        elif len(self._unremarkable) < _UNREMARKABLE_KEPT:
+            self._unremarkable.add(raw)
 
     def finish(self) -> None:
         """The log is whole: its last line counts even without a newline."""

@@ -1,17 +1,19 @@
 """The lines that belong to a line that opens a block, such as `CMake Error` or `FAILED:`."""
 
-import re
+from collections.abc import Iterable
 from itertools import takewhile
 
 from .distance import STATUS
+from .formats.format import Role
+from .lazy import lazy
 from .lines import Line, Mark
 from .transcript import Transcript
 
 _LONGEST = 400
-_AFTER_CMAKE_MESSAGE = re.compile(
+_AFTER_CMAKE_MESSAGE = lazy(
     r"Call Stack|CMake (?:Error|Warning|Deprecation|Generate)|-- [A-Z]|Traceback|See also"
 )
-_AFTER_JOB = re.compile(
+_AFTER_JOB = lazy(
     rf"{STATUS.pattern}|FAILED: |ninja: |Start +\d+: |\d+/\d+ Test +#|\d+% tests passed"
     r"|(?:ERROR|INFO): (?:/|From|Elapsed)|Target //"
 )
@@ -21,8 +23,18 @@ def block_of(opener: Mark, transcript: Transcript) -> list[Line]:
     if not opener.format.opens:
         return []
     lines = transcript.after(opener.number, _LONGEST)
-    if opener.format.tool != "cmake":
+    if opener.format.tool == "cmake":
+        return _cmake_block(opener, lines)
+    if opener.format.tool in ("ninja", "ctest", "bazel"):
         return list(takewhile(lambda line: not _AFTER_JOB.match(line.text), lines))
+    return list(takewhile(lambda line: not _is_closing_relay(transcript.mark(line)), lines))
+
+
+def _is_closing_relay(mark: Mark | None) -> bool:
+    return mark is not None and mark.role is Role.RELAY and not mark.format.opens
+
+
+def _cmake_block(opener: Mark, lines: Iterable[Line]) -> list[Line]:
     block: list[Line] = []
     indented = None
     for line in lines:

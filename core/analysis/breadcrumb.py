@@ -1,9 +1,8 @@
 """Folds the wrappers' complaints into one trail, such as pip > make > extern_x > nvcc."""
 
-import re
-
 from .formats.format import Role
 from .jobs import FailedJob
+from .lazy import lazy
 from .lines import Mark
 
 # Outermost first. Wrappers complain in no fixed order, but they nest in one.
@@ -12,13 +11,13 @@ _NESTING = (
     " gradle luarocks R node-gyp uv pip cargo scikit-build setup.py python"
 ).split()
 _BUILDERS = ("make", "ninja", "nmake", "msbuild", "bazel", "scons", "b2", "cmake", "meson", "ctest")
-_EXTERNAL_PROJECT = re.compile(r"-stamp[/\\](?:\w+[/\\])?(.+)-[a-z]+$")
+_EXTERNAL_PROJECT = lazy(r"-stamp[/\\](?:\w+[/\\])?(.+)-[a-z]+$")
 
 
 def tool_of(job: FailedJob) -> str | None:
     error = job.error
     if error.format.tool == "compiler" and error.file and f"{error.file}(" in error.line.text:
-        if error.file.endswith((".cu", ".cuh")) or ".cu." in (job.relay and job.relay.job or ""):
+        if error.file.endswith((".cu", ".cuh")) or ".cu." in (job.name or ""):
             return "nvcc"
     return error.format.tool or None
 

@@ -8,6 +8,7 @@ from .distance import is_detail, is_work
 from .findings import Frame
 from .formats.format import ANNOUNCEMENTS, ERRORS
 from .formats.words import COLON, NOTE, WARNING
+from .lazy import lazy
 from .lines import Line, Mark
 from .transcript import Transcript
 
@@ -18,21 +19,22 @@ _INCLUDE = (
     r"(?:In file included from|from|In Datei, eingebunden von|von|Dans le fichier inclus depuis"
     r"|depuis|En el fichero incluido desde|desde|次のファイルから読み込み:|次から読み込み:)"
 )
-_LEAD_IN = re.compile(
+_LEAD_IN = lazy(
     rf"{_INCLUDE}(?: |$)|inlined from |In (?:\w+ ){{0,3}}function |\S{{1,600}}:\d+(?:[:.]\d+)?[:,]$"
     r"|.{1,600}?(?:\s?:|：) ?(?:In |At |in function|Dans |En |在|В |Assembler messages)"
     r"|.{1,600}?:\d+:(?:\d+:)?(?: {2,}| (?:recursively )?required | in )"
 )
-_FORTRAN_PLACE = re.compile(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
-_NOTE = re.compile(rf"(?:^|: ?|：)(?:{NOTE}|message){COLON}")
-_WARNING = re.compile(rf"(?:^|: ?|：)(?:{WARNING})(?:{COLON}| [#C]\d)")
-_FRAME = re.compile(
+_TRACEBACK = lazy(r"Traceback \(")
+_FORTRAN_PLACE = lazy(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
+_NOTE = lazy(rf"(?:^|: ?|：)(?:{NOTE}|message){COLON}")
+_WARNING = lazy(rf"(?:^|: ?|：)(?:{WARNING})(?:{COLON}| [#C]\d)")
+_FRAME = lazy(
     rf"(?:{_INCLUDE} )?(?P<file>(?:[A-Za-z]:)?[^\s:(\"]{{1,600}})"
     r"[:(](?P<line>\d{1,9})(?:[:.,](?P<column>\d{1,9}))?(?:[:,)]|$| \()"
     r"|File \"(?P<script>[^\"<]{1,600})\", line (?P<script_line>\d{1,9})"
     r"|instantiation of .* at line (?P<use_line>\d{1,9}) of (?P<user>\S+)$"
 )
-_NOT_OURS = re.compile(
+_NOT_OURS = lazy(
     r"^/usr/(?!src/)|^/opt/(?:rocm|cuda|intel|nvidia|rh|homebrew)|/include/c\+\+/|-packages/"
     r"|/lib/(?:gcc|clang|python[\d.]+)/|/targets/\w+-linux/|/cuda[\d.-]*/(?:bin/\.\./)?include/"
     r"|/share/cmake[\d.-]*/|Program Files|\.sdk/|/sysroot/|^<"
@@ -48,7 +50,7 @@ def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
     """The lines above an error that say where it is."""
     earlier = transcript.before(error.number, _LINES_BEFORE)
     if error.format.tool == "python":
-        return _back_to(re.compile(r"Traceback \("), earlier, error)
+        return _back_to(_TRACEBACK, earlier, error)
     if not error.file and (above := _back_to(_FORTRAN_PLACE, transcript.before(error.number, 9))):
         if error.format.tool == "gfortran" or len(above) == 1:
             return above

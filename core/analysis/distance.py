@@ -1,9 +1,9 @@
 """How far a build went on between two lines. A real error is followed by little new work."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from .formats.format import Role
+from .lazy import lazy
 from .lines import Line
 from .transcript import Transcript
 
@@ -12,24 +12,26 @@ WORK = 4
 MILESTONE = 101
 _LINES_READ = 600
 
-STATUS = re.compile(r"\[ *\d+%\]|\[ *\d+/\d+[] ]|\[[\d,]+ / [\d,]+\]")
-COMMAND = re.compile(
+STATUS = lazy(r"\[ *\d+%\]|\[ *\d+/\d+[] ]|\[[\d,]+ / [\d,]+\]")
+COMMAND = lazy(
     r"(?:libtool: \w+: +|cd \S+ && |: && |\S*ccache )?\"?(?:[A-Z]:\\[^\"]{0,200}?|\S{0,200}?)"
     r"(?:\b(?:[cg]cc|cc|clang|gfortran|nvcc|hipcc|mpi\w+|ar|ranlib|ld|cl|link|cmake|libtool)|\+\+)"
     r"(?:-[\d.]+)?(?:\.exe)?\"? +(?:[-/@]|\S+ +-|[a-z]{2,4} \S+\.a )"
 )
-_WORK = re.compile(
-    r"-- [A-Z]|\++ \S|[A-Z]{2,8}(?: \[M\])? {2,}\S+$|(?:CC|CXX|LD|AR|CCLD|CXXLD|GEN) \S+$"
+_WORK = lazy(
+    r"configure:\d+: |-- [A-Z]|\++ \S|[A-Z]{2,8}(?: \[M\])? {2,}\S+$|(?:CC|CXX|LD|AR|CCLD|CXXLD|GEN) \S+$"
     r"|(?:checking|running|copying|creating|building|writing|reading|adding|installing|compiling"
     r"|byte-compiling|Building|Compiling|Linking|Generating|Installing|Collecting|Downloading"
     r"|Scanning|Built|Making|Unpacking|Setting up|Preparing|Selecting|Processing|Cloning|Checking"
     r"|Consolidate|Requirement|Using cached|Starting|Finished|Step \d+/\d+|Get:\d+) "
-    r"|g?make(?:\[\d+\])?: (?:Entering|Nothing)|(?:mkdir|cp|mv|rm|ln|install|cd|g?make) [^:]*$"
+    r"|g?make(?:\[\d+\])?: (?:Entering|Nothing)|\S+\.vcxproj -> |\S{0,200}[$#%] [a-z.]"
+    r"|(?:mkdir|cp|mv|rm|ln|install|cd|g?make|python[\d.]*|bash|sh|perl|git|tar|sed|touch) [^:]*$"
+    r"|\.{1,2}/[^:]*$|[\w.-]+\.(?:c|cc|cpp|cxx|cu)$"
 )
 _PLACE = r"\S{1,600}?[:(]\d+[:,)]"
 # The line after one of these is source code.
-_QUOTES_SOURCE = re.compile(rf"File \"|{_PLACE}")
-_DETAIL = re.compile(
+_QUOTES_SOURCE = lazy(rf"File \"|{_PLACE}")
+_DETAIL = lazy(
     r"$|\d* *\||[\^~ ]+$|\.{3,}|[-=*_ ]{3,}$|from \S|In file included|>>> |\(\d+\): here"
     r"|Traceback \(|During handling|The above exception|Call Stack|instantiation of|detected during"
     r"|\S{1,600}: (?:In |At |in function)|#\d+ +0x|\S+: Leaving dir|compilation terminated"

@@ -1,6 +1,5 @@
 """Writes up a failed job as a `Failure`."""
 
-import re
 from itertools import takewhile
 
 from .blocks import block_of, joined
@@ -9,15 +8,16 @@ from .diagnostic import diagnostic_lines, frames_of, is_users, user_frame
 from .findings import Failure, Frame
 from .formats.format import Role
 from .jobs import FailedJob
+from .lazy import lazy
 from .ledger import Ledger
 from .lines import Line, Mark
-from .suspects import LAST_WORDS
 from .surroundings import command_of, directory_of, explaining_lines, job_output, see_also
+from .suspects import LAST_WORDS
 from .transcript import Transcript
 
 _LAST_LINES = 8
 _LONGEST_MESSAGE = 1000
-_FOREIGN_PREFIX = re.compile(r"^(?![A-Za-z]:[\\/]|/|\.{1,2}/).*(?:[\]|:>] |\s(?=/|[A-Za-z]:\\))")
+_FOREIGN_PREFIX = lazy(r"^(?![A-Za-z]:[\\/]|/|\.{1,2}/).*(?:[\]|:>] |\s(?=/|[A-Za-z]:\\))")
 
 
 def describe(job: FailedJob, marks: list[Mark], ledger: Ledger, transcript: Transcript) -> Failure:
@@ -28,23 +28,23 @@ def describe(job: FailedJob, marks: list[Mark], ledger: Ledger, transcript: Tran
     if not recognised:
         above = [line for line in output if line.number < lines[0].number]
         lines = above[-_LAST_LINES:] + lines
-    place = _place(error, lines)
+    place = _place(error, lines) or Frame("")
     return Failure(
         log_line=error.number,
         text=error.line.text,
         message=_message(error, lines, transcript)[:_LONGEST_MESSAGE],
-        file=place and place.file,
-        line=place and place.line,
-        column=place and place.column,
-        job=job.relay and job.relay.job,
+        file=place.file or None,
+        line=place.line,
+        column=place.column,
+        job=job.name,
         tool=tool_of(job),
         breadcrumb=breadcrumb(job, marks),
         context=_shown(lines),
         job_output=_shown(output),
         command=command_of(job, transcript),
         directory=directory_of(job, ledger, transcript),
-        user_frame=user_frame(error, lines) if place and not is_users(place.file) else None,
-        repeats=ledger.repeats[error.message] or 1 if error.captures.get("message") else 1,
+        user_frame=user_frame(error, lines) if not is_users(place.file) else None,
+        repeats=ledger.repeats[error.message] or 1,
         repeat_files=len(ledger.files.get(error.message, ())) or 1,
         warnings=explaining_lines(error, lines, ledger.asides(Role.NOTICE), transcript),
         see_also=see_also(error, transcript),

@@ -1,8 +1,11 @@
 """Untangles a parallel build: gives each error to the job that printed it."""
 
+from itertools import takewhile
+
 from msgspec import Struct
 
 from .blocks import block_of
+from .distance import is_work
 from .formats.format import ERRORS, Role
 from .lines import Line, Mark
 from .sources import made_by, sources_of
@@ -19,6 +22,10 @@ class FailedJob(Struct):
     """The line that names it."""
     sure: bool = True
     """False if `error` is only the likeliest of its lines."""
+
+    @property
+    def name(self) -> str | None:
+        return self.relay.job if self.relay else None
 
 
 def failed_jobs(marks: list[Mark], transcript: Transcript) -> list[FailedJob]:
@@ -81,9 +88,14 @@ def _next_owner(
             # ninja lets some jobs print directly, and names them afterwards.
             silent = len([line for line in block_of(relay, transcript) if line.text]) <= 1
             return relay if silent and not in_block else None
-        if relay.number not in named:
+        if relay.number not in named and (relay is later[0] or not _looks_like_parent(relay)):
             return None if in_block and relay is not later[0] else relay
     return None
+
+
+def _looks_like_parent(relay: Mark) -> bool:
+    """make exits with 2, and automake's loop over the subfolders with 1."""
+    return relay.integer("status") == 2 or "recursive" in (relay.job or "")
 
 
 def _is_cascade(relay: Mark, marks: list[Mark], transcript: Transcript) -> bool:
@@ -98,7 +110,7 @@ def _is_cascade(relay: Mark, marks: list[Mark], transcript: Transcript) -> bool:
     level = relay.integer("level") or 0
     earlier = [m for m in marks if m.number < relay.number and m.role is not Role.IGNORED]
     if any(mark.format.tool == "make" and (mark.integer("level") or 0) > level for mark in earlier):
-        return relay.integer("status") == 2 or "recursive" in (relay.job or "")
+        return _looks_like_parent(relay)
     return any(mark.job and mark.format.tool == "ninja" for mark in earlier)
 
 
@@ -118,7 +130,10 @@ def explain_relay(relay: Mark, transcript: Transcript) -> FailedJob:
     """The best account of a failure that came without a clear error."""
     lines = output_of(relay, transcript)
     named = relay if relay.job else None
-    if suspect := find_suspect(lines, transcript):
+    latest = list(takewhile(lambda line: not is_work(line), lines))
+    hint = find_hint(latest, transcript)
+    # A complaint from before other work began is less likely than a plain sentence after it.
+    if suspect := find_suspect(latest if hint and not hint.format.tool else lines, transcript):
         return FailedJob(suspect, named)
-    guess = find_hint(lines, transcript) or last_words(lines, transcript)
+    guess = hint or last_words(lines, transcript) or find_hint(lines, transcript)
     return FailedJob(guess or unrecognised(relay.line), named, sure=False)

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 
-from .formats.format import ERRORS, Role
+from .formats.format import ERRORS, Format, Role
 from .lines import Mark
 from .transcript import Transcript
 
@@ -39,6 +39,13 @@ class Ledger:
         """Distinct lines of a role that has no bearing on whether the build failed."""
         return list(self._asides[role].values())
 
+    def is_known_aside(self, mark: Mark) -> bool:
+        return mark.line.text in self._asides.get(mark.role, ())
+
+    def flooding_format(self) -> Format | None:
+        """The format of the errors that are pouring in, if any are. The next will have it too."""
+        return self._previous.format if self._previous and self._flood >= _FLOOD_KEPT else None
+
     def add(self, mark: Mark, offset: int) -> None:
         self.latest_offset = offset
         if mark.role in _ASIDES:
@@ -54,7 +61,10 @@ class Ledger:
         self.error_count += 1
         if len(self.error_lines) < _ERROR_LINES:
             self.error_lines.append(error.number)
-        message = error.message
+        # A header with its message on later lines cannot be compared with others.
+        message = error.captures.get("message")
+        if not message:
+            return
         if message in self.repeats or len(self.repeats) < _MESSAGES:
             self.repeats[message] += 1
             files = self.files.setdefault(message, set())

@@ -1,29 +1,34 @@
 """Tells which format a line has. Only patterns whose cue is in the line are ever compiled."""
 
-import re
-from functools import cache
-
 from .formats.catalogue import FORMATS
+from .formats.format import Format, Role
+from .formats.generic import CI_ERROR, LOGGED_ERROR
+from .lazy import lazy
 from .lines import Line, Mark
-from .literals import Literals
+from .prefixes import CI_ERROR_TAG
 
-_CUES = tuple(form.cues for form in FORMATS)
-
-
-class Recogniser:
-    def __init__(self) -> None:
-        self._cues = Literals(_CUES)
-
-    def recognise(self, line: Line) -> Mark | None:
-        cued: set[int] = set()
-        self._cues.scan(line.text.encode(), lambda index, *_: cued.add(index))
-        for index in sorted(cued):
-            if match := _pattern(index).search(line.text):
-                form = FORMATS[index]
-                return Mark(line, form, form.role, match.groupdict(), line.number)
-        return None
+_PATTERNS = {form.pattern: lazy(form.pattern) for form in FORMATS}
+_CUES = [(cue, index) for index, form in enumerate(FORMATS) for cue in form.cues.lower().split("|")]
 
 
-@cache
-def _pattern(index: int) -> re.Pattern[str]:
-    return re.compile(FORMATS[index].pattern)
+def recognise(line: Line) -> Mark | None:
+    mark = _by_text(line)
+    if line.text and (mark is None or mark.role >= Role.HINT):
+        if CI_ERROR_TAG in line.prefix:
+            return Mark(line, CI_ERROR, CI_ERROR.role, {}, line.number)
+        if "ERROR" in line.prefix and (mark is None or not mark.format.tool):
+            return Mark(line, LOGGED_ERROR, LOGGED_ERROR.role, {}, line.number)
+    return mark
+
+
+def _by_text(line: Line) -> Mark | None:
+    text = line.text.lower()
+    for index in dict.fromkeys([index for cue, index in _CUES if cue in text]):
+        if mark := read_as(FORMATS[index], line):
+            return mark
+    return None
+
+
+def read_as(form: Format, line: Line) -> Mark | None:
+    match = _PATTERNS[form.pattern].search(line.text)
+    return Mark(line, form, form.role, match.groupdict(), line.number) if match else None

@@ -3,17 +3,22 @@
 A carriage return ends a candidate as a newline does: ninja redraws one line for a whole build.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
+
+import hyperscan
 
 from .formats.catalogue import FORMATS
 from .formats.format import WATCHED
 from .formats.words import WARNING, followed_by
 from .lines import LONGEST_LINE
-from .literals import Literals
+from .prefixes import CI_ERROR_TAG
 
 _CANDIDATE_CUES = "|".join(
     [
         *(form.cues for form in FORMATS if form.role in WATCHED),
+        CI_ERROR_TAG,
         # Colour may end between the word and its colon.
         followed_by("error|fatal|failed", "\x1b"),
     ]
@@ -26,10 +31,23 @@ _WARNING_CUES = "|".join(
 )
 
 
+_WARNING_LITERALS = _WARNING_CUES.encode().split(b"|")
+
+
+@cache
+def _database() -> hyperscan.Database:
+    """Warnings have the lowest ids. Block mode, or shared ids, take six times as long to compile."""
+    literals = _WARNING_LITERALS + sorted(set(_CANDIDATE_CUES.encode().lower().split(b"|")))
+    database = hyperscan.Database(mode=hyperscan.HS_MODE_VECTORED)
+    ids = list(range(len(literals)))
+    database.compile(literals, ids=ids, flags=hyperscan.HS_FLAG_CASELESS, literal=True)
+    return database
+
+
 class Scanner:
     def __init__(self) -> None:
         self.warning_count = 0
-        self._cues = Literals((_CANDIDATE_CUES, _WARNING_CUES))
+        self._scratch = hyperscan.Scratch(_database())
         # The end of the stream, from the last line break if that is near: it is searched again.
         self._tail = b"\n"
         self._size = 0
@@ -37,18 +55,16 @@ class Scanner:
 
     def candidates(self, block: bytes) -> Iterator[tuple[int, bytes]]:
         """The stream offset and the bytes of each line with a cue that `block` completes."""
-        data = self._tail + block
-        base = self._size - len(self._tail)
-        hits: tuple[list[int], list[int]] = ([], [])
-        self._cues.scan(data, lambda group, _start, end, _flags, _context: hits[group].append(end))
-        seen = len(self._tail)
-        self.warning_count += len(hits[1]) - sum(end <= seen for end in hits[1][:seen])
+        tail, base = self._tail, self._size - len(self._tail)
+        cues, warnings = self._scan([tail, block])
+        self.warning_count += len(warnings) - bisect_right(warnings, len(tail))
         self._size += len(block)
-        near_end = max(len(data) - LONGEST_LINE - 1, 0)
-        self._tail = data[max(_last_break(data, near_end, len(data)), near_end) :]
+        ending = (tail + block[-LONGEST_LINE - 1 :])[-LONGEST_LINE - 1 :]
+        self._tail = ending[max(_last_break(ending, 0, len(ending)), 0) :]
 
+        data = tail + block if cues else b""
         skip_until = self._done_until - base
-        for end in sorted(hits[0]):
+        for end in cues:
             if end <= skip_until:
                 continue
             start = _last_break(data, max(end - LONGEST_LINE - 1, 0), end) + 1
@@ -60,6 +76,19 @@ class Scanner:
                 return
             self._done_until = base + skip_until
             yield base + start, data[start:skip_until]
+
+    def _scan(self, pieces: list[bytes]) -> tuple[list[int], list[int]]:
+        """Where cues end, and where warnings do."""
+        cues: list[int] = []
+        warnings: list[int] = []
+        first_cue = len(_WARNING_LITERALS)
+
+        def on_match(literal: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            (warnings if literal < first_cue else cues).append(end)
+
+        # The stubs know only block mode, which takes bytes where this one takes a list.
+        _database().scan(pieces, on_match, scratch=self._scratch)  # type: ignore[type-var]
+        return sorted(cues), sorted(warnings)
 
 
 def _last_break(data: bytes, start: int, stop: int) -> int:

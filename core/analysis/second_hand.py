@@ -1,24 +1,22 @@
 """Decides whether a line like `CMake Error` is the error, or only passes one on."""
 
-import re
-
 from msgspec.structs import replace
 
 from .blocks import block_of, joined
 from .distance import WORK, is_near
 from .formats.format import ERRORS, Role
+from .lazy import lazy
 from .lines import Mark
 from .suspects import find_suspect, lines_before
 from .transcript import Transcript
 
 _JUST_BEFORE = 3 * WORK
-_BLAMES_A_COMMAND = re.compile(
+_COMMANDS = ("python", "shell", "loader", "git", "download")
+_BLAMES_A_COMMAND = lazy(
     r"(?i)\bfailed\b|\bfails\b|error generating|exit(?:ed| code| status)|returned|command error"
     r"|unable to (?:run|checkout|clone|download)|died|killed|fault|abort"
 )
-_QUOTES_OUTPUT = re.compile(
-    r"(?i)following output|output was|with the following|stderr|failed with"
-)
+_QUOTES_OUTPUT = lazy(r"(?i)following output|output was|with the following|stderr|failed with")
 
 
 def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:
@@ -45,16 +43,19 @@ def _source_of(
         if (quoted := transcript.mark(line)) and quoted.role in ERRORS:
             return True, quoted
     said = f"{mark.message} {joined(block)}"
-    configures = mark.format.tool in ("cmake", "meson")
-    if not configures or _QUOTES_OUTPUT.search(said):
-        # The outcome of a test is surer than a guess at which of its lines matters.
-        if mark.format.tool != "ctest" and (quoted := find_suspect(block[::-1], transcript)):
-            return True, quoted
+    tool = mark.format.tool
+    configures = tool in ("cmake", "meson")
+    # The outcome of a test is surer than a guess at which of its lines matters.
+    quotes = _QUOTES_OUTPUT.search(said) if configures else tool != "ctest"
+    if quotes and (quoted := find_suspect(block[::-1], transcript)):
+        return True, quoted
     if configures and not _BLAMES_A_COMMAND.search(said):
-        return False, None
-    if previous and is_near(previous.last_number, mark.number, _JUST_BEFORE, transcript):
-        return previous.format.tool != "cmake" or not configures, None
-    if mark.format.tool in ("ctest", "bazel"):
-        return False, None
-    direct = find_suspect(lines_before(mark.number, _JUST_BEFORE, transcript), transcript)
+        direct = find_suspect(lines_before(mark.number, 1, transcript), transcript)
+        direct = direct if direct and direct.format.tool in _COMMANDS else None
+    elif previous and is_near(previous.last_number, mark.number, _JUST_BEFORE, transcript):
+        return previous.format.tool != tool or not configures, None
+    elif tool in ("ctest", "bazel"):
+        direct = None
+    else:
+        direct = find_suspect(lines_before(mark.number, _JUST_BEFORE, transcript), transcript)
     return direct is not None, direct

@@ -1,12 +1,11 @@
 """Which source files a diagnostic concerns, and so which of several jobs printed it."""
 
-import re
-
 from .diagnostic import frames_of, lead_in
+from .lazy import lazy
 from .lines import Mark
 from .transcript import Transcript
 
-_OBJECT = re.compile(r"(.+?)(\.(?:c|cc|cpp|cxx|cu|f|f90|s))?\.(?:o|lo|obj)", re.IGNORECASE)
+_OBJECT = lazy(r"(.+?)(\.(?:c|cc|cpp|cxx|cu|[fF]\d*|[sS]))?\.(?:o|lo|obj)")
 
 
 def sources_of(error: Mark, transcript: Transcript) -> list[str]:

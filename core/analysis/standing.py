@@ -1,11 +1,12 @@
 """Tells the errors that stopped the build from those that it survived."""
 
-import re
 from itertools import pairwise
 
 from .distance import WORK, is_near
 from .formats.format import ANNOUNCEMENTS, ERRORS, Role
+from .lazy import lazy
 from .lines import Mark
+from .prefixes import CI_ERROR_TAG
 from .sources import made_by, sources_of
 from .transcript import Transcript
 
@@ -13,12 +14,13 @@ from .transcript import Transcript
 ERROR_REACH = 25 * WORK
 _TOLERATED_AFTER = 60 * WORK
 
-_PROBE_FILE = re.compile(
+_PROBE_FILE = lazy(
     r"\bconftest\.|\bcmTC_|CMakeTmp|CMakeScratch|_configtest|\bflagcheck\.|sanitycheck|\btestfile\."
     r"|\bconfig-temp/|\bffconf\.|\btmp\w{6,8}(?:\.|[/\\](?:test|a|main|check\w*)\.)(?:c|cpp|o)\b"
 )
-_PROBE_NAME = re.compile(r"(?:conf)?test\.c(?:pp)?$")
-_CARETS = re.compile(r"[ ~]*\^[ ~^]*$")
+_PROBE_NAME = lazy(r"(?:conf)?test\.c(?:pp)?$")
+_LOGGED_CHECK = lazy(r"configure:\d+: \$\? = ")
+_CARETS = lazy(r"[ ~]*\^[ ~^]*$")
 
 
 def is_quoted_source(mark: Mark, transcript: Transcript) -> bool:
@@ -26,9 +28,11 @@ def is_quoted_source(mark: Mark, transcript: Transcript) -> bool:
     return bool(following and not mark.captures.get("line") and _CARETS.match(following.text))
 
 
-def is_probe(error: Mark, transcript: Transcript) -> bool:
+def _is_probe(error: Mark, transcript: Transcript) -> bool:
     """Whether a configure check printed the error. Such checks are expected to fail."""
     if _PROBE_FILE.search(error.line.text):
+        return True
+    if any(_LOGGED_CHECK.match(line.text) for line in transcript.after(error.number, 3)):
         return True
     previous = transcript.line(error.number - 1)
     if previous is None or error.file:
@@ -37,13 +41,24 @@ def is_probe(error: Mark, transcript: Transcript) -> bool:
     return bool(_PROBE_NAME.match(previous.text) or _PROBE_FILE.search(previous.text))
 
 
+def _is_cut_off(error: Mark, transcript: Transcript) -> bool:
+    """Whether the assembler chokes on half a line, because the compiler that fed it was killed."""
+    above = transcript.before(error.number, 4)
+    return error.file == "{standard input}" and any("end of file" in line.text for line in above)
+
+
 def without_lookalikes(marks: list[Mark], transcript: Transcript) -> list[Mark]:
-    return [
-        mark
-        for mark in marks
-        if mark.role is not Role.ERROR
-        or not (is_probe(mark, transcript) or is_quoted_source(mark, transcript))
-    ]
+    kept = []
+    dropping = False
+    for mark in marks:
+        if mark.role is Role.ERROR:
+            tests = (_is_probe, is_quoted_source, _is_cut_off)
+            dropping = any(test(mark, transcript) for test in tests)
+        elif not mark.format.local:
+            dropping = False
+        if not dropping:
+            kept.append(mark)
+    return kept
 
 
 def without_forgiven(marks: list[Mark]) -> list[Mark]:
@@ -53,10 +68,15 @@ def without_forgiven(marks: list[Mark]) -> list[Mark]:
     for mark in marks:
         if mark.role is not Role.SUCCESS:
             kept.append(mark)
-            if mark.format.final:
+            if _ends_step(mark):
                 protected = len(kept)
         elif mark.format.final:
             kept, protected = [], 0
+        elif mark.format.forgives:
+            while len(kept) > protected and kept[-1].format.tool in mark.format.forgives:
+                if kept[-1].format.tool == mark.format.tool and kept[-1].role is Role.RELAY:
+                    break
+                kept.pop()
         elif mark.job:
             # BuildKit runs stages side by side, and starts each line with its step.
             kept[protected:] = [m for m in kept[protected:] if f"{mark.job} " not in m.line.prefix]
@@ -65,22 +85,33 @@ def without_forgiven(marks: list[Mark]) -> list[Mark]:
     return kept
 
 
+def _ends_step(mark: Mark) -> bool:
+    return mark.format.final or CI_ERROR_TAG in mark.line.prefix
+
+
 def without_tolerated(marks: list[Mark], transcript: Transcript) -> list[Mark]:
-    """Drops failed commands after which a script went on for long, up to the first that ended it."""
+    """Drops the failed commands after which a script went on for long."""
     if any(_keeps_going(mark) for mark in marks):
         return marks
     start = 0
     following = [mark.number for mark in marks[1:]] + [transcript.line_count + 1]
     for index, (mark, next_number) in enumerate(zip(marks, following, strict=False)):
-        if mark.format.final:
+        if _ends_step(mark):
             break
-        if mark.role in ANNOUNCEMENTS and not is_near(
-            mark.number, next_number, _TOLERATED_AFTER, transcript
-        ):
+        reach = _TOLERATED_AFTER if mark.format.tool in ("make", "ninja", "cmake") else ERROR_REACH
+        if announces(mark) and not is_near(mark.number, next_number, reach, transcript):
             if not mark.format.closes or mark.integer("level") or _is_object(mark.job):
                 break
             start = index + 1
     return marks[start:]
+
+
+def announces(mark: Mark) -> bool:
+    """Whether the line shows that the build, and not just one run of a compiler, has failed."""
+    if mark.role is Role.ERROR:
+        # MSBuild appends the project to each error that it counts.
+        return mark.line.text.endswith("proj]") or CI_ERROR_TAG in mark.line.prefix
+    return mark.role in ANNOUNCEMENTS and not mark.format.local
 
 
 def _keeps_going(mark: Mark) -> bool:
@@ -96,14 +127,14 @@ def from_first_real(marks: list[Mark], end_reach: int | None, transcript: Transc
 
     Without an announcement the end of the log is one, if it is within `end_reach`.
     """
-    start = next((i for i, mark in enumerate(marks) if mark.role in ANNOUNCEMENTS), len(marks))
+    start = next((i for i, mark in enumerate(marks) if announces(mark)), len(marks))
     if start == len(marks):
         if not marks or end_reach is None:
             return marks
         start -= 1
         if not is_near(marks[start].last_number, transcript.line_count + 1, end_reach, transcript):
             return []
-    start = _start_of_run(marks, start, transcript)
+    start = start_of_run(marks, start, transcript)
     later = marks[start:]
     messages = {mark.line.text for mark in later if mark.role in ERRORS}
     jobs = [mark.job for mark in later if mark.job and mark.role is Role.RELAY]
@@ -115,11 +146,11 @@ def from_first_real(marks: list[Mark], end_reach: int | None, transcript: Transc
             or (ignoring and following.role is Role.IGNORED)
             or any(made_by(job, sources_of(mark, transcript)) for job in jobs)
         ):
-            return marks[_start_of_run(marks, index, transcript) :]
+            return marks[start_of_run(marks, index, transcript) :]
     return later
 
 
-def _start_of_run(marks: list[Mark], index: int, transcript: Transcript) -> int:
+def start_of_run(marks: list[Mark], index: int, transcript: Transcript) -> int:
     while index and is_near(
         marks[index - 1].last_number, marks[index].number, ERROR_REACH, transcript
     ):

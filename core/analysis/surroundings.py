@@ -1,6 +1,5 @@
 """What the lines around an error tell: the job's output and command, its folder, other logs."""
 
-import re
 from itertools import takewhile
 
 from .blocks import block_of
@@ -8,6 +7,7 @@ from .distance import COMMAND, STATUS, WORK, is_work, within
 from .formats.format import Role
 from .formats.make import MAKE
 from .jobs import FailedJob
+from .lazy import lazy
 from .ledger import Ledger
 from .lines import LONGEST_LINE, Line, Mark
 from .transcript import Transcript
@@ -16,16 +16,16 @@ _OUTPUT_BEFORE = 80
 _OUTPUT_AFTER = 120
 _MOST_WARNINGS = 6
 
-_DIRECTORY = re.compile(rf"(?:{MAKE}|ninja:) [^*`'‘„«“]{{0,40}}[`'‘„«“]\s?(?P<path>.+?)\s?['’“»”]")
-_DIRECTORY_WORD = re.compile(
-    "directory|Verzeichnis|répertoire|directorio|каталог|ディレクトリ|目录"
-)
-_LOG_PATH = re.compile(r"(?:[A-Za-z]:)?[^\s\"'`]{1,600}(?:\.log|log\.txt|-out\.txt|log\.do_\S+)\b")
-_POINTS_TO_LOG = re.compile(r"(?i)\bsee\b|full log|log (?:file|of failure)|logfile")
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{2,}")
-_COMMON_WORDS = frozenset(
-    "not find could missing found the file such directory error warning was for lib library"
-    " include dir version and package usr bin required with config cannot fatal path".split()
+_DIRECTORY = lazy(rf"(?:{MAKE}|ninja:) [^*`'‘„«“]{{0,40}}[`'‘„«“]\s?(?P<path>.+?)\s?['’“»”]")
+_DIRECTORY_WORD = lazy("directory|Verzeichnis|répertoire|directorio|каталог|ディレクトリ|目录")
+_LOG_PATH = lazy(r"(?:\.log|-out\.txt|/log\.do_[\w.]{1,60})$")
+# These record every configure check, and so are full of errors that did not matter.
+_PROBE_LOGS = ("config.log", "CMakeError.log", "CMakeOutput.log")
+_POINTS_TO_LOG = lazy(r"(?i)\bsee\b|full log|log (?:file|of failure)|logfile")
+_NAME = lazy(r"[A-Za-z][A-Za-z0-9]{2,}")
+_COMMON_WORDS = lazy(
+    "(?:not|find|could|missing|found|the|file|such|directory|error|warning|was|for|rary|include|dir"
+    "|version|and|package|usr|bin|required|with|config|cannot|fatal|path|)"
 )
 
 
@@ -66,11 +66,11 @@ def command_of(job: FailedJob, transcript: Transcript) -> str | None:
         lines = [
             line for line in transcript.before(job.error.number, 60) if COMMAND.match(line.text)
         ]
-        names = [name for name in (relay and relay.job, job.error.file) if name]
+        names = [name for name in (job.name, job.error.file) if name]
         if len(lines) > 1:
             ends = [name.rpartition("/")[2] for name in names]
             named = [line for line in lines if any(end in line.text for end in ends)]
-            lines = named or (lines if job.error.format.tool != "compiler" else [])
+            lines = named
     # A line as long as the limit has lost its end.
     return lines[0].text if lines and len(lines[0].text) < LONGEST_LINE - 200 else None
 
@@ -101,11 +101,10 @@ def see_also(error: Mark, transcript: Transcript) -> tuple[str, ...]:
     for line in (error.line, *transcript.after(error.number, _OUTPUT_AFTER)):
         if _POINTS_TO_LOG.search(line.text):
             pointed = line.number
-        if line.number - pointed <= 4 and "log" in line.text.lower() + " ".join(paths):
-            paths += _LOG_PATH.findall(line.text)
-        elif line.number - pointed <= 4 and "-out.txt" in line.text:
-            paths += _LOG_PATH.findall(line.text)
-    return tuple(dict.fromkeys(paths))[:6]
+        if line.number - pointed <= 4:
+            words = (word.strip("\"'`.,") for word in line.text.split())
+            paths += filter(_LOG_PATH.search, words)
+    return tuple(path for path in dict.fromkeys(paths) if not path.endswith(_PROBE_LOGS))[:6]
 
 
 def explaining_lines(
@@ -129,4 +128,5 @@ def explaining_lines(
 
 
 def _names(text: str) -> set[str]:
-    return {name.lower().removeprefix("lib") for name in _NAME.findall(text)} - _COMMON_WORDS
+    names = {name.lower().removeprefix("lib") for name in _NAME.findall(text)}
+    return {name for name in names if not _COMMON_WORDS.fullmatch(name)}

@@ -1,12 +1,12 @@
 """Looks for the reason of a failure among lines that are not errors beyond doubt."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from .distance import WORK, is_detail, is_work, within
 from .formats.format import ANNOUNCEMENTS, Format, Role
+from .lazy import lazy
 from .lines import Line, Mark
 from .standing import is_quoted_source
 from .transcript import Transcript
@@ -17,7 +17,7 @@ _LINES_READ = 300
 
 LAST_WORDS = Format(Role.ERROR, "", "", "")
 # Code catches these to try something else, so what it raises next says more.
-_LOOKUP_ERROR = re.compile(r"(?:Key|Index|Attribute|Type)Error\b")
+_OFTEN_CAUGHT = lazy(r"(?:Key|Index|Attribute|Type)Error\b|\S+HTTPError: HTTP Error 404")
 
 
 def lines_before(number: int, reach: int, transcript: Transcript) -> list[Line]:
@@ -53,29 +53,33 @@ def _earlier_suspect(found: Mark, earliest: int, transcript: Transcript) -> Mark
         mark = transcript.mark(line)
         if mark and mark.role in (Role.IGNORED, *ANNOUNCEMENTS):
             break
-        if (suspect := _suspect(line, transcript)) and not _LOOKUP_ERROR.match(line.text):
+        if suspect := _suspect(line, transcript):
             return suspect
     return None
 
 
 def _suspect(line: Line, transcript: Transcript) -> Mark | None:
     mark = transcript.mark(line)
-    if mark and mark.role in (Role.SUSPECT, Role.ERROR) and not is_quoted_source(mark, transcript):
-        return mark
-    return None
+    if not mark or mark.role not in (Role.SUSPECT, Role.ERROR):
+        return None
+    caught = _OFTEN_CAUGHT.match(line.text) and any(
+        below.text.startswith("During handling") for below in transcript.after(line.number, 2)
+    )
+    return None if caught or is_quoted_source(mark, transcript) else mark
 
 
 def find_hint(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:
     """The first of the last few lines that speak of trouble in no known format."""
     found = None
     for line in nearest_first:
-        mark = transcript.mark(line)
-        hints = mark and mark.role in (Role.HINT, Role.REMARK, Role.NOTICE)
         if found and (is_work(line) or found.number - line.number > 3):
             break
-        if mark and hints and not (mark.format.tool == "" and is_detail(line, transcript)):
+        mark = transcript.mark(line)
+        if not mark or mark.role not in (Role.HINT, Role.REMARK, Role.NOTICE):
+            continue
+        if mark.format.tool or not (is_detail(line, transcript) or is_work(line)):
             found = mark
-    return found and replace(found, role=Role.ERROR)
+    return replace(found, role=Role.ERROR) if found else None
 
 
 def last_words(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:

@@ -1,8 +1,8 @@
 """Turns a raw line of a log into the text that a terminal would have left on the screen."""
 
-import re
+from .lazy import lazy
 
-_ESCAPE = re.compile(
+_ESCAPE = lazy(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]?"  # colours and cursor movement
     r"|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)?"  # titles and hyperlinks
     r"|[ -/]*[0-~]?)"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from .lines import LONGEST_LINE, Line, Mark
-from .recogniser import Recogniser
+from .recogniser import recognise
 
 PAGE = 32 * 1024
 _RECENT_PAGES = 3
@@ -27,13 +27,12 @@ class Transcript:
     def __init__(self) -> None:
         self.size = 0
         self.line_count = 0
-        self.recogniser = Recogniser()
         self._pages: dict[int, _Page] = {}
         self._pins: Counter[int] = Counter()
         self._oldest_recent = 0
         self._counted = (0, 1)
         self._split: tuple[int, list[bytes]] = (1, [])
-        self._lines: dict[int, Line | None] = {}
+        self._lines: dict[int, Line] = {}
         self._marks: dict[int, Mark | None] = {}
 
     def append(self, block: bytes) -> None:
@@ -45,7 +44,8 @@ class Transcript:
                 self._pages[index].data += piece
             else:
                 self._pages[index] = _Page(self.line_count + 1, piece)
-            self.line_count += piece.count(b"\n")
+            # On lines as long as a build's this is twice as fast as `count`, which has no memchr.
+            self.line_count += len(piece) - len(piece.replace(b"\n", b""))
             self.size += len(piece)
             position += len(piece)
 
@@ -67,13 +67,19 @@ class Transcript:
             if not self._pins[index]:
                 del self._pins[index]
                 if index < self._oldest_recent:
-                    self._pages.pop(index, None)
+                    self._forget(index)
 
     def forget_old_pages(self) -> None:
         while self._oldest_recent <= self.size // PAGE - _RECENT_PAGES:
             if self._oldest_recent not in self._pins:
-                del self._pages[self._oldest_recent]
+                self._forget(self._oldest_recent)
             self._oldest_recent += 1
+
+    def _forget(self, index: int) -> None:
+        self._pages.pop(index, None)
+        self._clear_caches()
+
+    def _clear_caches(self) -> None:
         self._split = (1, [])
         self._lines.clear()
         self._marks.clear()
@@ -86,14 +92,15 @@ class Transcript:
         """None for a line that is forgotten, or has not ended yet."""
         if number not in self._lines:
             if len(self._lines) > _CACHED_LINES:
-                self._lines.clear()
-            raw = self._raw(number)
-            self._lines[number] = None if raw is None else Line.from_raw(number, raw)
+                self._clear_caches()
+            if (raw := self._raw(number)) is None:
+                return None
+            self._lines[number] = Line.from_raw(number, raw)
         return self._lines[number]
 
     def mark(self, line: Line) -> Mark | None:
         if line.number not in self._marks:
-            self._marks[line.number] = self.recogniser.recognise(line)
+            self._marks[line.number] = recognise(line)
         return self._marks[line.number]
 
     def after(self, number: int, limit: int) -> Iterator[Line]:

@@ -1,27 +1,40 @@
 """From the marked lines of a log to its failed jobs and its outcome."""
 
-import re
-
-from .distance import MILESTONE, WORK, is_work, weight
+from .distance import MILESTONE, is_near, is_work, weight
 from .findings import Outcome
 from .formats.format import ANNOUNCEMENTS, ERRORS, Role
 from .jobs import FailedJob, explain_relay, failed_jobs
+from .lazy import lazy
 from .lines import Mark
 from .second_hand import settle_second_hand
 from .standing import (
     ERROR_REACH,
+    announces,
     from_first_real,
+    start_of_run,
     without_forgiven,
     without_lookalikes,
     without_tolerated,
 )
-from .suspects import NEAR, find_hint, find_suspect, last_words, lines_before, unrecognised
+from .suspects import (
+    LAST_WORDS,
+    NEAR,
+    find_hint,
+    find_suspect,
+    last_words,
+    lines_before,
+    unrecognised,
+)
 from .transcript import Transcript
 
-# Without an exit code, a complaint counts only if next to nothing follows it.
-_AT_THE_END = 2 * WORK
-_TRACEBACK_AT_THE_END = 8 * WORK
-_LAST_STEP = re.compile(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
+_RELAYS_TRIED = 8
+_WORK_AFTER_COMPLAINT = 2
+_LINES_AFTER_COMPLAINT = 12
+_GIVES_UP = lazy(
+    r"^(?!-- |\S+: |.* 0$).*\b(?:[Ff]ailed|[Cc]ould not|[Cc]annot|[Uu]nable to|not found|[Aa]borting"
+    r"|ERROR|Error)\b"
+)
+_LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
 
 
 class Verdict:
@@ -52,62 +65,75 @@ class Verdict:
         if self._ended:
             marks = without_tolerated(marks, self._transcript)
         marks = from_first_real(marks, ERROR_REACH if self._ended else None, self._transcript)
-        announced = any(mark.role in ANNOUNCEMENTS for mark in marks)
+        announced = any(map(announces, marks))
         if self._ended and not (announced or self._failed) and ends_well(self._transcript):
             return []
         return settle_second_hand(marks, self._transcript)
 
     def _jobs(self) -> list[FailedJob]:
         jobs = failed_jobs(self.marks, self._transcript)
-        first_sure = jobs[0].error.number if jobs and jobs[0].sure else self._end
-        relays = [m for m in self.marks if m.role is Role.RELAY and not m.job][:8]
-        guesses = []
-        for relay in relays:
-            if relay.number > first_sure or (relay.format.opens and first_sure < self._end):
-                continue
-            if not relay.format.opens or self._ended:
-                guesses.append(explain_relay(relay, self._transcript))
-        if self._ended and first_sure == self._end and (last := self._last_complaint()):
-            guesses.append(last)
+        first = jobs[0] if jobs else None
+        # What a wrapper says after a job has failed follows from that failure.
+        limit = first.error.number if first else self._end
+        relays = [m for m in self.marks if m.role is Role.RELAY and not m.job and m.number < limit]
+        guesses = [
+            explain_relay(relay, self._transcript)
+            for relay in relays[:_RELAYS_TRIED]
+            if not relay.format.opens or (self._ended and not first)
+        ]
+        if self._ended and (last := self._last_complaint()):
+            speechless = first and not first.sure and first.error.format is LAST_WORDS
+            if not first or (speechless and last.error.format.tool not in ("python", "")):
+                guesses.append(last)
         if sure := next((guess for guess in guesses if guess.sure), None):
             return [sure, *(job for job in jobs if job.error.number != sure.error.number)]
-        return jobs or sorted(guesses, key=_vagueness)[:1]
+        return jobs or sorted(guesses, key=self._vagueness)[:1]
+
+    def _vagueness(self, guess: FailedJob) -> tuple[bool, bool]:
+        mark = self._transcript.mark(guess.error.line)
+        return guess.error.format is LAST_WORDS, bool(mark and mark.format.opens)
 
     def _last_complaint(self) -> FailedJob | None:
         transcript = self._transcript
-        known = self._is_failure()
-        if not known and ends_well(transcript):
-            return None
-        lines = lines_before(self._end, NEAR if known else _AT_THE_END, transcript)
+        if not self._is_failure():
+            return None if ends_well(transcript) else _unannounced_failure(transcript)
+        lines = lines_before(self._end, NEAR, transcript)
         if suspect := find_suspect(lines, transcript):
             return FailedJob(suspect)
-        if not known:
-            further = lines_before(self._end, _TRACEBACK_AT_THE_END, transcript)
-            suspect = find_suspect(further, transcript)
-            if suspect and suspect.format.tool == "python":
-                if sum(is_work(line) for line in further if line.number > suspect.number) <= 2:
-                    return FailedJob(suspect)
-            return None
-        guess = find_hint(lines, transcript) or last_words(lines, transcript)
         last = next((unrecognised(line) for line in lines if line.text), None)
-        return FailedJob(found, sure=False) if (found := guess or last) else None
+        guess = find_hint(lines, transcript) or last_words(lines, transcript) or last
+        return FailedJob(guess, sure=False) if guess else None
 
     def _reconsider(self, every: list[Mark]) -> None:
         """The build failed and nothing near its end says why, so an earlier error did matter."""
-        if self.jobs and self.jobs[0].error.format.role is Role.HINT:
-            return
-        limit = self.marks[-1].number if self.marks else self._end
+        limit = self.marks[0].number if self.marks else self._end
         errors = [m for m in every if m.role in ERRORS | {Role.SECOND_HAND} and m.number < limit]
-        if errors and (not self.jobs or self.jobs[0].relay is None):
-            earlier = [mark for mark in every if mark.number <= errors[-1].number]
-            start = (from_first_real(earlier, None, self._transcript) or earlier)[0].number
-            marks = [mark for mark in every if mark.number >= start]
-            self.marks = settle_second_hand(marks, self._transcript)
-            self.jobs = failed_jobs(self.marks, self._transcript) or self.jobs
+        if not errors:
+            return
+        job = self.jobs[0] if self.jobs else None
+        has_lead = job is not None and (job.relay or job.error.format is not LAST_WORDS)
+        if has_lead and not is_near(errors[-1].number, limit, 2 * ERROR_REACH, self._transcript):
+            return
+        start = start_of_run(every, every.index(errors[-1]), self._transcript)
+        self.marks = settle_second_hand(every[start:], self._transcript)
+        self.jobs = failed_jobs(self.marks, self._transcript) or self.jobs
 
 
-def _vagueness(job: FailedJob) -> int:
-    return job.error.format.role is not Role.HINT
+def _unannounced_failure(transcript: Transcript) -> FailedJob | None:
+    """With no exit code and no announcement, a complaint counts if next to nothing follows it."""
+    end = transcript.line_count + 1
+    lines = lines_before(end, NEAR, transcript)
+    if suspect := find_suspect(lines, transcript):
+        after = [line for line in lines if line.number > suspect.number]
+        # Explanations may follow a complaint, but hardly any work.
+        reach = 0 if suspect.format.role is Role.ERROR else _WORK_AFTER_COMPLAINT
+        talkative = reach and suspect.format.tool in ("python", "", "git")
+        if sum(map(is_work, after)) <= reach and (
+            talkative or len(after) <= _LINES_AFTER_COMPLAINT
+        ):
+            return FailedJob(suspect)
+    hint = find_hint(lines_before(end, 2, transcript), transcript)
+    return FailedJob(hint, sure=False) if hint and _GIVES_UP.search(hint.line.text) else None
 
 
 def ends_well(transcript: Transcript) -> bool:

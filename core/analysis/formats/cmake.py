@@ -15,16 +15,18 @@ FORMATS = (
         Role.HARMLESS,
         "cmake",
         "-- Performing Test|-- Looking for|-- Check|-- Detecting|-- Installing|-- Up-to-date",
-        r"^-- (?:Performing Test|Looking for|Check(?:ing)?|Detecting|Installing:|Up-to-date:) ",
+        r"^-- (?:Performing Test|Looking for|Check(?:ing)?|Detecting|Installing:|Up-to-date:) (?!.*(?:CMake Error|error: ))",
     ),
     # scikit-build tries one generator after another.
     Format(Role.SUCCESS, "cmake", "generator - success", r"^-- Trying .{1,80} generator - success"),
     Format(
-        Role.MILESTONE,
+        Role.SUCCESS,
         "cmake",
-        "-- Configuring done|-- Build files have been written",
-        r"^-- (?:Configuring done|Build files have been written)",
+        "-- Configuring done",
+        r"^-- Configuring done",
+        forgives=("cmake", "python", ""),
     ),
+    Format(Role.MILESTONE, "cmake", "Build files have been", r"^-- Build files have been written"),
     Format(
         Role.RELAY,
         "cmake",

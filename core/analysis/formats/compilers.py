@@ -1,7 +1,7 @@
 """gcc, clang, gfortran and the many tools that print `file:line: error:` as they do."""
 
 from .format import Format, Role
-from .words import COLON, ERROR, ERROR_CUES, EXHAUSTED, NOTE, SEVERITY, WARNING, followed_by
+from .words import COLON, ERROR, ERROR_CUES, NOTE, SEVERITY, WARNING, followed_by
 
 _PLACE = r"(?P<file>[^\"]{1,600}?):(?P<line>\d+)(?:[:.](?P<column>\d+)(?:-\d+)?)?"
 _DRIVER = (
@@ -41,20 +41,38 @@ FORMATS = (
         r"(?:option|argument)\b.{0,5}(?:-V|-q?version)\W|ac_nonexistent\.h",
     ),
     Format(
+        Role.HARMLESS,
+        "compiler",
+        "Interrupt|signal 2 ",
+        r"error: (?:unable to execute command: )?Interrupt\b|(?:due to|with) signal 2 ",
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "compiler",
+        "PLEASE submit a bug report|failed due to signal",
+        r"^PLEASE submit a bug report|error: [\w -]{1,30} command failed due to signal",
+    ),
+    Format(
         Role.RELAY,
         "compiler",
-        "command failed|failed with exit code",
-        r"error: [\w-]+ command failed with exit code",
+        "command failed with exit",
+        r"error: (?!clang frontend)[\w -]{1,30} command failed with exit code",
+        local=True,
     ),
     Format(
         Role.RELAY,
         "compiler",
         "error generated|errors generated|being treated as errors|compilation aborted for",
-        r"^(?:\d+ warnings? and )?\d+ errors? generated|warnings being treated as errors$"
+        r"^(?:\d+ warnings? and )?\d+ errors? generated|(?:all|some) warnings being treated"
         r"|^compilation aborted for ",
+        local=True,
     ),
     Format(
-        Role.RELAY, "distcc", "ERROR: compile", r"distcc\[\d+\].{0,40} ERROR: compile .* failed"
+        Role.RELAY,
+        "distcc",
+        "ERROR: compile",
+        r"distcc\[\d+\].{0,40} ERROR: compile .* failed",
+        local=True,
     ),
     Format(
         Role.ERROR,
@@ -75,6 +93,14 @@ FORMATS = (
         ERROR_CUES,
         rf"^(?P<file>\S{{1,600}}{_SOURCE}|\{{standard input\}}){COLON} ?{SEVERITY}{COLON}\s*"
         r"(?P<message>.*)",
+    ),
+    # clang blames no place for its command line, and CMake wraps the place onto the line above.
+    Format(
+        Role.ERROR,
+        "compiler",
+        "[-Werror|error: #error|error: unknown target|error: unable to open output|error: option '",
+        r"^(?:fatal )?error: (?P<message>#error.*|unknown target.*|unable to open output.*"
+        r"|option '.*|.*\[-Werror.*)",
     ),
     # gfortran names the place some lines above, and marks it "(1)".
     Format(
@@ -111,16 +137,24 @@ FORMATS = (
     Format(
         Role.ERROR,
         "compiler",
-        "memory exhausted|out of memory allocating|PLEASE submit a bug report",
-        rf"^virtual memory exhausted|out of memory allocating \d+|: memory exhausted$"
-        rf"|^PLEASE submit a bug report|^virtual.{{0,40}}(?:{EXHAUSTED})",
+        "memory exhausted|out of memory allocating",
+        r"virtual memory exhausted|out of memory allocating \d|: memory exhausted$",
     ),
-    # gcc before 4.5 gave no severity.
+    # gcc before 4.5 gave these no severity.
+    Format(
+        Role.ERROR,
+        "compiler",
+        ".h: No such file|: warnings being treated",
+        rf"^(?:(?P<file>\S{{1,600}}{_SOURCE}):(?P<line>\d+):(?P<column>\d+)|cc1\w*): "
+        r"(?P<message>\S+: No such file.*|warnings being treated as errors)",
+    ),
+    # Nor do protoc, bison, flex and most other generators.
     Format(
         Role.SUSPECT,
-        "compiler",
-        "No such file|#error|syntax error|undeclared|parse error",
-        rf"^{_PLACE}: (?P<message>.*(?:No such file|#error|syntax error|undeclared|parse error).*)",
+        "generator",
+        ".proto:|.y:|.yy:|.l:|.ll:|.td:|.fbs:|.idl:|.i:|.m4:|.am:|.ac:|.lua:|.go:|.ld:|.lds:|.xml:",
+        r"^(?P<file>[^\s:]{1,600}\.[a-z4]+):(?P<line>\d+)(?:[:.](?P<column>\d+)[-.\d]*)?: "
+        r"(?!installing|the top level|.{0,80}is expanded from)(?P<message>\S.*)",
     ),
     Format(Role.ERROR, "rustc", "error[E", r"^error\[E\d+\]: (?P<message>.*)"),
     Format(

@@ -22,7 +22,7 @@ FORMATS = (
         Role.HARMLESS,
         "configure",
         "checking |found: |supports arguments|Has header",
-        r"^[Cc]hecking .{1,400}(?:\.\.\.|: (?:YES|NO|yes|no)\b)|^[^:]{1,200} found: (?:YES|NO)\b"
+        r"^[Cc]hecking (?!.*(?:error: |syntax error|ERROR)).{1,400}(?:\.\.\.|: (?:YES|NO|yes|no)\b)|^[^:]{1,200} found: (?:YES|NO)\b"
         r"|^Compiler for \S+ supports|^Has header ",
     ),
     Format(
@@ -42,16 +42,23 @@ FORMATS = (
         "configure",
         "configure: error|configure: Fehler|configure: erreur|configure: 错误|config.status: error",
         rf"\b(?:configure|config\.status): {SEVERITY}{COLON}\s*(?!in [`'‘].*:$)(?P<message>.*)",
+        closes=True,
     ),
     Format(
-        Role.RELAY, "configure", "configure: error: in ", r"configure: error: in .*:$", opens=True
+        Role.RELAY, "configure", ": error: in ", r"configure:(?:\d+:)? error: in .*:$", opens=True
     ),
     Format(
         Role.ERROR,
         "configure",
-        "error: |syntax error|is missing on your system",
+        "error: |syntax error",
         rf"{_AUTOTOOL}: +(?:\w+: )?error: +(?P<message>.*)"
-        r"|configure: (?:line )?\d+: [Ss]yntax error|^WARNING: .{1,60} is missing on your system",
+        r"|configure: (?:line )?\d+: [Ss]yntax error",
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "configure",
+        "is missing on your system|: error: ",
+        r"^WARNING: .{1,60} is missing on your system|^configure:\d+: error: (?!in )(?P<message>.*)",
     ),
     Format(
         Role.SECOND_HAND,

@@ -25,6 +25,13 @@ FORMATS = (
         "nvcc",
         "detected in the compilation of|aborted due to errors",
         r"^\d+ (?:catastrophic )?errors? detected in the compilation|Ptx assembly aborted due to",
+        local=True,
+    ),
+    Format(
+        Role.SECOND_HAND,
+        "nvcc",
+        "Failed to preprocess host",
+        r"nvcc fatal *: (?P<message>Failed to preprocess host.*)",
     ),
     Format(
         Role.ERROR,

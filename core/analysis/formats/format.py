@@ -53,7 +53,11 @@ class Format(Struct, frozen=True):
     `line`, `column`, `message`, `job`, and make's `level` and `status`."""
     opens: bool = False
     """The output that it speaks of comes after it."""
+    local: bool = False
+    """A compiler's or linker's own last word. A configure check prints it too."""
     closes: bool = False
     """The command ends here. If the log goes on for long, a script tolerated the failure."""
     final: bool = False
     """It speaks for a whole CI step or job."""
+    forgives: tuple[str, ...] = ()
+    """For a success that speaks only for some tools: those."""

@@ -34,9 +34,9 @@ FORMATS = (
     Format(
         Role.RELAY,
         "",
-        "build failed|compilation failed|make failed|Problems building|failed to build",
-        r"(?i)^\W{0,9}(?:error\W+)?(?:the )?(?:build|compilation|c?make) failed\W*(?:in step.*)?$"
-        r"|Problems building executables",
+        "build failed|compilation failed|make failed|script failed|step failed|job failed",
+        r"(?i)^\W{0,9}(?:error\W+)?(?:\w+ ){0,2}(?:build|compilation|c?make|script|step|job) failed"
+        r"\W*(?:in step.*)?$",
         closes=True,
     ),
     Format(
@@ -64,3 +64,7 @@ FORMATS = (
     ),
     Format(Role.HINT, "", _TROUBLE, rf"(?i)(?<![a-z_/.=-])(?:{_TROUBLE})(?![a-z]*[_/]|[a-z]*\.\w)"),
 )
+
+# For lines whose only sign of trouble is in a logger's or a CI service's prefix.
+LOGGED_ERROR = Format(Role.SUSPECT, "", "", "")
+CI_ERROR = Format(Role.SECOND_HAND, "", "", "", final=True)

@@ -36,6 +36,7 @@ FORMATS = (
         "collect2|linker command failed|lto-wrapper",
         rf"collect2(?:\.exe)?{COLON}(?!.*(?:signal|Signal|сигнал|信号|シグナル|find|execv))"
         r".{0,60}\d|linker command failed with exit code|lto-wrapper.{0,300}(?:returned \d|failed$)",
+        local=True,
     ),
     Format(
         Role.SECOND_HAND,

@@ -1,13 +1,14 @@
 """GNU make from 3.81 on, and BSD make, nmake and jom."""
 
 from .format import Format, Role
-from .words import COLON, ERROR, SIGNAL
+from .words import COLON, SIGNAL
 
 MAKE = rf"\b(?:mingw32-|g|gnu)?make(?:\.exe|\.real)?(?:\[(?P<level>\d+)\])?{COLON}"
 # Since 4.2 the rule's place comes before the target.
 _JOB = r"\[(?:[^\]]{1,600}?:\d+(?:\s?: |：)|<builtin>: )?(?P<job>[^\]]{1,1500})\]"
 _STARS = "*** |: ** "
-_EXITED = rf"(?:Error|Erreur|Errore?|{ERROR}|\W{{1,8}}) (?P<status>-?\d+)"
+# The word may be in a legacy encoding, and so undecodable.
+_EXITED = r"\S{1,12} (?!130\b)(?P<status>-?\d+)"
 _ASIDE = (
     "Waiting for unfinished|Deleting |Es wird auf|wird gelöscht|Warte auf|Attente des|Suppression d"
     "|Se espera a|Se borra|Ожидание|Удаляется|未完了のジョブ|を削除します|正在等待|正在删除|正在刪除"
@@ -23,6 +24,13 @@ FORMATS = (
         r"Clock skew detected|has modification time .{1,30} in the future",
     ),
     Format(Role.HARMLESS, "make", _STARS, rf"{MAKE} ?\*\*\*? .{{0,400}}?(?:{_ASIDE})"),
+    # Stopped from outside. That is no fault of the build's, unless nothing else explains its end.
+    Format(
+        Role.HINT,
+        "make",
+        _STARS,
+        rf"{MAKE} ?\*\*\* {_JOB} (?!{SIGNAL}|Terminado \(k)(?P<message>\D+|.{{1,12}} 130)$",
+    ),
     Format(
         Role.IGNORED,
         "make",
@@ -63,7 +71,6 @@ FORMATS = (
         _STARS,
         rf"{MAKE} ?\*\*\* {_JOB} (?P<message>(?:{SIGNAL}|Terminado \(killed).*)",
     ),
-    Format(Role.RELAY, "make", _STARS, rf"{MAKE} ?\*\*\* {_JOB} (?!{SIGNAL}|Terminado \(k)\S"),
     # Cleaning a tree that was never built is a common way to start a script.
     Format(
         Role.HINT,
@@ -75,7 +82,7 @@ FORMATS = (
         Role.FATAL,
         "make",
         _STARS,
-        rf"{MAKE} ?\*\*\*? (?!No rule to make target .(?:dist|real)?clean.\.)(?P<message>.*)",
+        rf"{MAKE} ?\*\*\*? (?!\[|No rule to make target .(?:dist|real)?clean.\.)(?P<message>.*)",
         closes=True,
     ),
     Format(
@@ -87,14 +94,16 @@ FORMATS = (
     Format(
         Role.FATAL,
         "make",
-        "don't know how to make|make: Fatal error|Fatal errors encountered",
-        r"make(?:\[\d+\])?: (?P<message>don't know how to make .*|Fatal error.*)",
+        "don't know how to make|make: Fatal error: ",
+        r"make(?:\[\d+\])?: (?P<message>don't know how to make .*|Fatal error: .*)",
     ),
+    Format(Role.RELAY, "make", "Fatal errors encountered", r"make.{0,5}: Fatal errors encountered"),
+    Format(Role.FATAL, "nmake", "fatal error U", r"fatal error (?P<message>U\d{4}: .*)"),
     Format(
         Role.SUSPECT,
         "make",
-        "make",
+        "make|process_begin",
         rf"{MAKE} (?P<message>(?:invalid|unrecognized|illegal) option.*|the .-j. option.*"
-        r"|\".{1,300}\" line \d+: (?!warning).*)|^make \(e=\d+\): ",
+        r"|\".{1,300}\" line \d+: (?!warning).*)|^make \(e=\d+\): |^process_begin: ",
     ),
 )

@@ -4,6 +4,7 @@ from .format import Format, Role
 
 FORMATS = (
     Format(Role.IDENTITY, "ninja", "ninja: Entering directory", r"ninja: Entering directory"),
+    Format(Role.HARMLESS, "ninja", "interrupted by user", r"ninja: .{0,20}interrupted by user"),
     Format(Role.MILESTONE, "ninja", "no work to do", r"^ninja: no work to do"),
     Format(
         Role.RELAY,
@@ -16,7 +17,7 @@ FORMATS = (
         Role.RELAY,
         "ninja",
         "build stopped: |error: rebuilding",
-        r"(?:ninja|samu): (?:build stopped: (?:subcommands? failed|cannot make progress|interrupted)"
+        r"(?:ninja|samu): (?:build stopped: (?:subcommands? failed|cannot make progress)"
         r"|error: rebuilding .{1,300}: subcommand failed)",
         closes=True,
     ),

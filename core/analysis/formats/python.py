@@ -17,15 +17,18 @@ FORMATS = (
     Format(
         Role.HARMLESS,
         "python",
-        "Warning: |warnings.warn|raise |dependency resolver|Requirement already|WARNING: |DEPRECAT",
+        "Warning: |warnings.warn|raise |dependency resolver|Requirement already|WARNING: |DEPRECAT"
+        "|hint: |help: |cancelled by user",
         r"^\S{0,400}:\d+: \w*Warning: |^warnings\.warn\(|^raise \w|^Requirement already"
-        r"|^ERROR: pip's dependency resolver|^WARNING: (?!.*missing on your)|^DEPRECATION: ",
+        r"|^ERROR: pip's dependency resolver|^WARNING: (?!.*(?:missing on your|Sanitizer))"
+        r"|^DEPRECATION: |^(?:hint|help): |^ERROR: Operation cancelled",
     ),
     Format(
         Role.HINT,
         "pip",
-        "which is incompatible|has requirement|Ignored the following|not installed",
-        r"which is (?:incompatible|not installed)\.$|^ERROR: Ignored the following",
+        "which is incompatible|has requirement|Ignored the following|not installed|'bdist_wheel'",
+        r"which is (?:incompatible|not installed)\.$|^ERROR: Ignored the following"
+        r"|^error: invalid command 'bdist_wheel'",
     ),
     Format(
         Role.SUCCESS,
@@ -56,12 +59,11 @@ FORMATS = (
         Role.RELAY,
         "pip",
         "[end of output]|Failed building|Failed to build|Could not build wheels|-failed|-failure"
-        "|Command errored out|failed with error code|originates from a subprocess|Failed cleaning"
+        "|Command errored out|failed with error code|Failed cleaning"
         "|failed-wheel-build",
         r"^\[end of output\]|^(?:ERROR: )*(?:Failed (?:building|cleaning|to build)|Could not build"
         r" wheels|Command errored out|Command \".{1,3000} failed with error code)"
-        r"|^error: (?:metadata-generation-failed|legacy-install-failure|failed-wheel-build)"
-        r"|^note: This error originates from a subprocess",
+        r"|^error: (?:metadata-generation-failed|legacy-install-failure|failed-wheel-build)",
     ),
     Format(
         Role.RELAY,
@@ -83,6 +85,7 @@ FORMATS = (
         "setup.py",
         "failed with exit",
         r"^error: (?:Setup script exited with error: )?[Cc]ommand .{1,3900} failed with exit",
+        closes=True,
     ),
     Format(
         Role.RELAY,
@@ -103,6 +106,7 @@ FORMATS = (
         "non-zero exit status|Error compiling objects|Failed to run command|while executing"
         "|failed with exit|CompileError|LinkError",
         rf"^(?:{_EXCEPTION}: |error: )?(?:{_COMMAND_FAILED})",
+        closes=True,
     ),
     Format(
         Role.RELAY,
@@ -125,6 +129,7 @@ FORMATS = (
         r"^(?:ERROR: |× )?(?P<message>(?:Could not find a version that|No matching distribution"
         r"|Could not install packages|No solution found when|Package .{1,99} requires a different"
         r"|\S+ is not a supported wheel).*)",
+        closes=True,
     ),
     Format(
         Role.SUSPECT,

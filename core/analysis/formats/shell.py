@@ -22,7 +22,8 @@ FORMATS = (
         Role.HARMLESS,
         "shell",
         "+ |echo |printf ",
-        r"^\++ \S|^(?:if .{0,400}|then |else |@)?(?:echo|printf) |(?:\|\||&&|;) (?:\{ |\()?echo ",
+        r"^\++ \S|^(?:if .{0,400}|then |else |@)?(?:echo|printf) "
+        r"|^(?!\S{0,200}: |The command|Command ).*(?:\|\||&&|;) (?:\{ |\()?echo ",
     ),
     Format(
         Role.HINT,
