@@ -1,0 +1,1 @@
+"""Compiler launchers: ccache, sccache, distcc and icecc."""
