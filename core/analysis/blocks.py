@@ -1,6 +1,6 @@
 """The lines that belong to a line that opens a block, such as `CMake Error` or `FAILED:`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import takewhile
 
 from .distance import STATUS
@@ -13,6 +13,8 @@ _LONGEST = 400
 _AFTER_CMAKE_MESSAGE = lazy(
     r"Call Stack|CMake (?:Error|Warning|Deprecation|Generate)|-- [A-Z]|Traceback|See also"
 )
+# ExternalProject can print a step's log after the error about it.
+_LOGGED_OUTPUT = lazy(r"-- (?:stdout|Log) output is:")
 _AFTER_JOB = lazy(
     rf"{STATUS.pattern}|FAILED: |ninja: |Start +\d+: |\d+/\d+ Test +#|\d+% tests passed"
     r"|(?:ERROR|INFO): (?:/|From|Elapsed)|Target //"
@@ -34,10 +36,15 @@ def _is_closing_relay(mark: Mark | None) -> bool:
     return mark is not None and mark.role is Role.RELAY and not mark.format.opens
 
 
-def _cmake_block(opener: Mark, lines: Iterable[Line]) -> list[Line]:
+def _cmake_block(opener: Mark, lines: Iterator[Line]) -> list[Line]:
     block: list[Line] = []
     indented = None
     for line in lines:
+        if _LOGGED_OUTPUT.match(line.text):
+            return [
+                *block,
+                *takewhile(lambda line: not line.text.startswith("CMake Error"), [line, *lines]),
+            ]
         if line.text:
             deeper = line.indent > opener.line.indent
             if indented is None:

@@ -11,7 +11,7 @@ from .jobs import FailedJob
 from .lazy import lazy
 from .ledger import Ledger
 from .lines import Line, Mark
-from .surroundings import command_of, directory_of, explaining_lines, job_output, see_also
+from .surroundings import command_of, directory_of, explaining_lines, job_name, job_output, see_also
 from .suspects import LAST_WORDS
 from .transcript import Transcript
 
@@ -36,7 +36,7 @@ def describe(job: FailedJob, marks: list[Mark], ledger: Ledger, transcript: Tran
         file=place.file or None,
         line=place.line,
         column=place.column,
-        job=job.name,
+        job=job_name(job, transcript),
         tool=tool_of(job),
         breadcrumb=breadcrumb(job, marks),
         context=_shown(lines),

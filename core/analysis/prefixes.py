@@ -13,7 +13,7 @@ _PREFIXES = (
     r"#\d+ \d+\.\d+|#\d+(?= ERROR)|\d+\.\d{1,3}|\d+:\d\d\.\d\d(?: [EW](?= ))?",  # BuildKit, mach
     # A tag in brackets, but neither progress nor a test's result.
     r"\[(?! *\d+%\]|\d+/\d+[] ]|[\d,]+ / | +[A-Z]+ +\]| RUN|end of|-+\]|=+\]|std(?:out|err)\]$)"
-    r"[^\[\]]{1,60}\]:?(?: -(?= ))?",
+    r"(?!\d+ lines of)[^\[\]]{1,60}\]:?(?: -(?= ))?",
     r"[\w.+-]{0,60}>|>>(?= +\d)|\d+:(?= |$)",  # nix and quotations; Spack; ctest -V
     r"=> => #|[A-Za-z][\w.-]{1,40} +\||Step #\d+(?: - \"[^\"]{1,60}\")?:|remote:|\(\w+ pid=\d+\)",
     r"npm (?:ERR!|error)|:(?:info|debug|error):\w+|C/C\+\+:|warning: [\w-]+@[\w.+-]+:|= note:",
@@ -21,7 +21,7 @@ _PREFIXES = (
 )
 _PREFIX = re.compile(
     rf"(?: {{0,12}}(?:(?:{'|'.join(_PREFIXES)})(?:[ \t]|$)"
-    rf"|\d+(?::\d+)?>|##\[error\]|cargo:warning=|{_LEVEL}:[\w.]+:(?!\d)"
+    rf"|\d+(?::\d+)?>|##\[error\]|cargo:warning=|`{1, 3}(?=[^`']*$)|{_LEVEL}:[\w.]+:(?!\d)"
     r"|\d+ {4,7}(?![ |])(?<!\d {8}))){1,6}"  # Spack and `cat -n` number the lines
 )
 

@@ -14,9 +14,11 @@ _JUST_BEFORE = 3 * WORK
 _COMMANDS = ("python", "shell", "loader", "git", "download")
 _BLAMES_A_COMMAND = lazy(
     r"(?i)\bfailed\b|\bfails\b|error generating|exit(?:ed| code| status)|returned|command error"
-    r"|unable to (?:run|checkout|clone|download)|died|killed|fault|abort"
+    r"|unable to (?:run|checkout|clone|download)|died|killed|\bfault|abort"
 )
-_QUOTES_OUTPUT = lazy(r"(?i)following output|output was|with the following|stderr|failed with")
+_QUOTES_OUTPUT = lazy(
+    r"(?i)following output|output (?:was|is)|with the following|stderr|failed with"
+)
 
 
 def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:

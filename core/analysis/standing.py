@@ -12,11 +12,14 @@ from .transcript import Transcript
 
 # Parallel jobs may start this much work between an error and the news that its job failed.
 ERROR_REACH = 25 * WORK
+# A build tool reports a compiler's failure at once.
+_AFTER_COMPILER_ENDED = 5 * WORK
 _TOLERATED_AFTER = 60 * WORK
 
 _PROBE_FILE = lazy(
     r"\bconftest\.|\bcmTC_|CMakeTmp|CMakeScratch|_configtest|\bflagcheck\.|sanitycheck|\btestfile\."
     r"|\bconfig-temp/|\bffconf\.|\btmp\w{6,8}(?:\.|[/\\](?:test|a|main|check\w*)\.)(?:c|cpp|o)\b"
+    r"|^/tmp/[A-Za-z]\w{9,}\.c:"
 )
 _PROBE_NAME = lazy(r"(?:conf)?test\.c(?:pp)?$")
 _LOGGED_CHECK = lazy(r"configure:\d+: \$\? = ")
@@ -132,7 +135,8 @@ def from_first_real(marks: list[Mark], end_reach: int | None, transcript: Transc
         if not marks or end_reach is None:
             return marks
         start -= 1
-        if not is_near(marks[start].last_number, transcript.line_count + 1, end_reach, transcript):
+        reach = _AFTER_COMPILER_ENDED if marks[start].format.local else end_reach
+        if not is_near(marks[start].last_number, transcript.line_count + 1, reach, transcript):
             return []
     start = start_of_run(marks, start, transcript)
     later = marks[start:]

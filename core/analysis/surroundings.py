@@ -10,12 +10,14 @@ from .jobs import FailedJob
 from .lazy import lazy
 from .ledger import Ledger
 from .lines import LONGEST_LINE, Line, Mark
+from .sources import made_by, sources_of
 from .transcript import Transcript
 
 _OUTPUT_BEFORE = 80
 _OUTPUT_AFTER = 120
 _MOST_WARNINGS = 6
 
+_BUILDING = lazy(r"\] Building .{1,20} object (\S+)$")
 _DIRECTORY = lazy(rf"(?:{MAKE}|ninja:) [^*`'‘„«“]{{0,40}}[`'‘„«“]\s?(?P<path>.+?)\s?['’“»”]")
 _DIRECTORY_WORD = lazy("directory|Verzeichnis|répertoire|directorio|каталог|ディレクトリ|目录")
 _LOG_PATH = lazy(r"(?:\.log|-out\.txt|/log\.do_[\w.]{1,60})$")
@@ -55,6 +57,17 @@ def job_output(job: FailedJob, transcript: Transcript) -> list[Line]:
 def _is_relay(line: Line, transcript: Transcript) -> bool:
     mark = transcript.mark(line)
     return mark is None or mark.role < Role.SECOND_HAND
+
+
+def job_name(job: FailedJob, transcript: Transcript) -> str | None:
+    """make names a job only when it has ended, but CMake has said which object it is building."""
+    if job.name or not job.error.file:
+        return job.name
+    sources = sources_of(job.error, transcript)
+    for line in transcript.before(job.error.number, 300):
+        if (building := _BUILDING.search(line.text)) and made_by(building[1], sources):
+            return building[1]
+    return None
 
 
 def command_of(job: FailedJob, transcript: Transcript) -> str | None:

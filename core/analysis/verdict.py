@@ -123,7 +123,7 @@ def _unannounced_failure(transcript: Transcript) -> FailedJob | None:
     """With no exit code and no announcement, a complaint counts if next to nothing follows it."""
     end = transcript.line_count + 1
     lines = lines_before(end, NEAR, transcript)
-    if suspect := find_suspect(lines, transcript):
+    if (suspect := find_suspect(lines, transcript)) and "WARN" not in suspect.line.prefix:
         after = [line for line in lines if line.number > suspect.number]
         # Explanations may follow a complaint, but hardly any work.
         reach = 0 if suspect.format.role is Role.ERROR else _WORK_AFTER_COMPLAINT
@@ -133,7 +133,8 @@ def _unannounced_failure(transcript: Transcript) -> FailedJob | None:
         ):
             return FailedJob(suspect)
     hint = find_hint(lines_before(end, 2, transcript), transcript)
-    return FailedJob(hint, sure=False) if hint and _GIVES_UP.search(hint.line.text) else None
+    gives_up = hint and "WARN" not in hint.line.prefix and _GIVES_UP.search(hint.line.text)
+    return FailedJob(hint, sure=False) if hint and gives_up else None
 
 
 def ends_well(transcript: Transcript) -> bool:

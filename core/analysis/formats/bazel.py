@@ -12,9 +12,9 @@ FORMATS = (
     Format(
         Role.SECOND_HAND,
         "bazel",
-        "failed: (|failed (Exit|error executing",
+        "failed: (|failed (Exit|error executing|: Traceback (",
         r"^ERROR: (?P<file>\S{1,600}):(?P<line>\d+):(?P<column>\d+): "
-        r"(?P<message>.{1,600}? failed:? \((?:Exit|Killed|Segm|Abort|Illegal).*)",
+        r"(?P<message>(?:Traceback |.{1,600}? failed(?::? \([A-Z]|: error executing)).*)",
         opens=True,
     ),
     Format(
@@ -35,7 +35,7 @@ FORMATS = (
         Role.ERROR,
         "bazel",
         "Error in ",
-        r"^Error in (?:fail|download\w*|execute|repository_rule|\w+_\w+): (?P<message>.*)",
+        r"^Error in [a-z_]+: (?P<message>.*)",
     ),
     Format(
         Role.ERROR,

@@ -11,7 +11,7 @@ _LINKER = (
 _ASIDE = (
     rf"(?:{WARNING}|NOTE|note){COLON}|[Ii]n (?:function|Funktion)|dans la fonction|en la función"
     r"|в функции|在函数|関数|skipping incompatible|first defined here|previous definition"
-    r"|missing \.note\.GNU-stack|\bmode \w+$|当搜索用于|wird übersprungen"
+    r"|DWARF error|missing \.note\.GNU-stack|\bmode \w+$|当搜索用于|wird übersprungen"
 )
 _SYMBOL = (
     "undefined reference to|multiple definition of|relocation truncated to fit|Nicht definierter"
@@ -68,7 +68,7 @@ FORMATS = (
     Format(
         Role.ERROR,
         "linker",
-        "ld: |ld:/|ld :|ld\xa0:|ld：|ld.exe: |ld.bfd: ",
+        "ld: |/ld:|ld :|ld\xa0:|ld：|ld.exe: |ld.bfd: ",
         rf"^\S{{0,400}}?{_LINKER}{COLON} ?(?!.*(?:{_ASIDE}))(?P<message>\S.*)",
     ),
     Format(

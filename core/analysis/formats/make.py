@@ -3,7 +3,7 @@
 from .format import Format, Role
 from .words import COLON, SIGNAL
 
-MAKE = rf"\b(?:mingw32-|g|gnu)?make(?:\.exe|\.real)?(?:\[(?P<level>\d+)\])?{COLON}"
+MAKE = rf"\b(?:mingw32-|g|gnu)?make(?:\.exe|\.real|\d\d)?(?:\[(?P<level>\d+)\])?{COLON}"
 # Since 4.2 the rule's place comes before the target.
 _JOB = r"\[(?:[^\]]{1,600}?:\d+(?:\s?: |：)|<builtin>: )?(?P<job>[^\]]{1,1500})\]"
 _STARS = "*** |: ** "
@@ -37,14 +37,14 @@ FORMATS = (
         "(ignor|无视|已忽略|(無視|(игнор|(no tiene efecto|(무시",
         rf"{MAKE} ?(?:\*\*\* )?{_JOB} {_EXITED} ?[(（]",
     ),
+    # Markdown may have eaten the stars.
     Format(
         Role.RELAY,
         "make",
-        _STARS,
-        rf"\bg?make(?:\.exe)?{COLON} ?\*\*\*? {_JOB} {_EXITED}",
+        f"{_STARS}|] Error ",
+        rf"(?:{MAKE} ?(?:\*{{1,3}} )?|^\*\*\* ){_JOB} {_EXITED}",
         closes=True,
     ),
-    Format(Role.RELAY, "make", _STARS, rf"(?:{MAKE} ?|^)\*\*\*? {_JOB} {_EXITED}"),
     Format(
         Role.RELAY,
         "make",

@@ -35,7 +35,7 @@ FORMATS = (
     Format(
         Role.SECOND_HAND,
         "test",
-        "[  FAILED  ]|FAIL: |  FAIL  |  TIMEOUT  |(Failed)|(SEGFAULT)|FAILED ",
+        "[  FAILED  ]|FAIL: | FAIL  | TIMEOUT  |(Failed)|(SEGFAULT)|FAILED ",
         r"^\[  FAILED  \] (?!\d+ tests?,)|^FAIL: +[^\s\d]|^\d+/\d+ .{1,200} (?:FAIL|TIMEOUT) +\d"
         r"|^\d+ - \S+ \((?:Failed|SEGFAULT)\)|^FAILED \S+\.py::",
     ),
