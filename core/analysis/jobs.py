@@ -1,14 +1,15 @@
-"""Untangles a parallel build: gives each error to the job that printed it."""
+"""Lists the failed jobs, each with the line that best says why it failed."""
 
 from itertools import takewhile
 
 from msgspec import Struct
 
 from .blocks import block_of
-from .distance import is_work
+from .distance import is_near, is_work
 from .formats.format import ERRORS, Role
 from .lines import Line, Mark
-from .sources import made_by, sources_of
+from .owners import SAME_JOB, find_owners, looks_like_parent
+from .standing import announces
 from .suspects import NEAR, find_hint, find_suspect, last_words, lines_before, unrecognised
 from .transcript import Transcript
 
@@ -28,74 +29,40 @@ class FailedJob(Struct):
         return self.relay.job if self.relay else None
 
 
-def failed_jobs(marks: list[Mark], transcript: Transcript) -> list[FailedJob]:
+def failed_jobs(marks: list[Mark], transcript: Transcript, ended: bool) -> list[FailedJob]:
     """Those with a clear error come first, in printed order."""
     relays = [mark for mark in marks if mark.role is Role.RELAY and mark.job][: _MOST_JOBS * 2]
-    errors = [mark for mark in marks if mark.role in ERRORS]
-    owners = _owners(errors, relays, marks, transcript)
-    jobs: dict[object, FailedJob] = {}
-    for error in errors:
+    owners = find_owners(marks, relays, transcript)
+    by_key: dict[object, FailedJob] = {}
+    for error in (mark for mark in marks if mark.role in ERRORS):
         owner = owners.get(error.number)
         key = owner.number if owner else error.job or error.file or error.format.tool
-        jobs.setdefault(key, FailedJob(error, owner or (error if error.job else None)))
-    for relay in relays:
-        if relay.number not in jobs and not _is_cascade(relay, marks, transcript):
-            jobs[relay.number] = explain_relay(relay, transcript)
-    return sorted(jobs.values(), key=lambda job: (not job.sure, job.error.number))[:_MOST_JOBS]
+        by_key.setdefault(key, FailedJob(error, owner or (error if error.job else None)))
+    jobs = list(by_key.values())
+    silent = [
+        explain_relay(relay, transcript)
+        for relay in relays
+        if relay.number not in by_key and not _is_cascade(relay, marks, transcript)
+    ]
+    if ended and not silent:
+        jobs = _without_survivors(jobs, marks, transcript)
+    return sorted(jobs + silent, key=lambda job: (not job.sure, job.error.number))[:_MOST_JOBS]
 
 
-def _owners(
-    errors: list[Mark], relays: list[Mark], marks: list[Mark], transcript: Transcript
-) -> dict[int, Mark]:
-    """The relay that names each error's job, by the error's line number."""
-    owners: dict[int, Mark] = {}
-    closing = [relay for relay in relays if not relay.format.opens]
-    opener = None
-    for mark in marks:
-        if mark.role in ERRORS and opener:
-            owners[mark.number] = opener
-        elif mark.role is Role.RELAY and mark.format.tool in ("ninja", "ctest"):
-            opener = mark if mark.job and mark.format.opens else None
-
-    named: set[int] = set()
-    previous: Mark | None = None
-    for error in errors:
-        later = [relay for relay in closing if relay.number > error.number]
-        sources = sources_of(error, transcript) if later else []
-        best = max(later, key=lambda relay: made_by(relay.job or "", sources), default=None)
-        if best and made_by(best.job or "", sources):
-            owners[error.number] = best
-            named.add(best.number)
-        elif previous and error.file and error.file == previous.file and len(sources) <= 2:
-            # A compiler prints the include chain only with the first error in a header.
-            if (owner := owners.get(previous.number)) and owner.number > error.number:
-                owners[error.number] = owner
-        previous = error
-
-    for error in errors:
-        if error.number not in owners or not owners[error.number].number > error.number:
-            later = [relay for relay in relays if relay.number > error.number]
-            if owner := _next_owner(error, later, named, error.number in owners, transcript):
-                owners[error.number] = owner
-    return owners
-
-
-def _next_owner(
-    error: Mark, later: list[Mark], named: set[int], in_block: bool, transcript: Transcript
-) -> Mark | None:
-    for relay in later:
-        if relay.format.opens:
-            # ninja lets some jobs print directly, and names them afterwards.
-            silent = len([line for line in block_of(relay, transcript) if line.text]) <= 1
-            return relay if silent and not in_block else None
-        if relay.number not in named and (relay is later[0] or not _looks_like_parent(relay)):
-            return None if in_block and relay is not later[0] else relay
-    return None
-
-
-def _looks_like_parent(relay: Mark) -> bool:
-    """make exits with 2, and automake's loop over the subfolders with 1."""
-    return relay.integer("status") == 2 or "recursive" in (relay.job or "")
+def _without_survivors(
+    jobs: list[FailedJob], marks: list[Mark], transcript: Transcript
+) -> list[FailedJob]:
+    """Every failed job has its error, so one printed well before them came from a job that passed."""
+    first = next((job for job in jobs if job.relay), None)
+    if first is None or first.relay is None:
+        return jobs
+    start = min(first.error.number, first.relay.number)
+    earlier = [mark for mark in marks if mark.number < start]
+    if any(announces(mark) or mark.role is Role.IGNORED for mark in earlier):
+        return jobs
+    if earlier and is_near(earlier[-1].last_number, start, SAME_JOB, transcript):
+        return jobs
+    return jobs[jobs.index(first) :]
 
 
 def _is_cascade(relay: Mark, marks: list[Mark], transcript: Transcript) -> bool:
@@ -110,7 +77,7 @@ def _is_cascade(relay: Mark, marks: list[Mark], transcript: Transcript) -> bool:
     level = relay.integer("level") or 0
     earlier = [m for m in marks if m.number < relay.number and m.role is not Role.IGNORED]
     if any(mark.format.tool == "make" and (mark.integer("level") or 0) > level for mark in earlier):
-        return _looks_like_parent(relay)
+        return looks_like_parent(relay)
     return any(mark.job and mark.format.tool == "ninja" for mark in earlier)
 
 

@@ -71,7 +71,7 @@ class Verdict:
         return settle_second_hand(marks, self._transcript)
 
     def _jobs(self) -> list[FailedJob]:
-        jobs = failed_jobs(self.marks, self._transcript)
+        jobs = failed_jobs(self.marks, self._transcript, self._ended)
         first = jobs[0] if jobs else None
         # What a wrapper says after a job has failed follows from that failure.
         limit = first.error.number if first else self._end
@@ -116,7 +116,7 @@ class Verdict:
             return
         start = start_of_run(every, every.index(errors[-1]), self._transcript)
         self.marks = settle_second_hand(every[start:], self._transcript)
-        self.jobs = failed_jobs(self.marks, self._transcript) or self.jobs
+        self.jobs = failed_jobs(self.marks, self._transcript, self._ended) or self.jobs
 
 
 def _unannounced_failure(transcript: Transcript) -> FailedJob | None:

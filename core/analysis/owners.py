@@ -1,0 +1,95 @@
+"""Untangles a parallel build: finds the job that printed each error.
+
+ninja names a job and then prints its output whole. make lets jobs print at once and names one when
+it ends, so there the source files decide, and after them the order.
+"""
+
+from .blocks import block_of
+from .distance import WORK, is_near
+from .formats.format import ERRORS, Role
+from .lines import Mark
+from .sources import made_by, sources_of
+from .transcript import Transcript
+
+# Other jobs may start this much work between two errors of one job.
+SAME_JOB = 3 * WORK
+
+Owners = dict[int, Mark]
+"""The relay that names an error's job, by the error's line number."""
+
+
+def find_owners(marks: list[Mark], relays: list[Mark], transcript: Transcript) -> Owners:
+    errors = [mark for mark in marks if mark.role in ERRORS]
+    by_source = _by_source(
+        errors, [relay for relay in relays if not relay.format.opens], transcript
+    )
+    owners = _by_block(marks) | by_source
+    taken = {relay.number for relay in by_source.values()}
+    following: Mark | None = None
+    for error in reversed(errors):
+        if error.number not in by_source:
+            later = [relay for relay in relays if relay.number > error.number]
+            relay = _next_relay(later, taken, error.number in owners, transcript)
+            shared = following and relay and owners.get(following.number) is relay
+            if relay and (not (following and shared) or _continues(error, following, transcript)):
+                owners[error.number] = relay
+            elif relay:
+                continue
+        following = error
+    return owners
+
+
+def looks_like_parent(relay: Mark) -> bool:
+    """A sub-make exits with 2, and automake's loop over the subfolders with 1."""
+    return relay.integer("status") == 2 or "recursive" in (relay.job or "")
+
+
+def _by_block(marks: list[Mark]) -> Owners:
+    owners: Owners = {}
+    opener = None
+    for mark in marks:
+        if mark.role in ERRORS and opener:
+            owners[mark.number] = opener
+        elif mark.role is Role.RELAY and mark.format.tool in ("ninja", "ctest"):
+            opener = mark if mark.job and mark.format.opens else None
+    return owners
+
+
+def _by_source(errors: list[Mark], relays: list[Mark], transcript: Transcript) -> Owners:
+    owners: Owners = {}
+    latest_in_file: dict[str | None, Mark] = {}
+    for error in errors:
+        later = [relay for relay in relays if relay.number > error.number]
+        if not later or not (sources := sources_of(error, transcript)):
+            continue
+        likeness, _, owner = max(
+            (made_by(relay.job or "", sources), -relay.number, relay) for relay in later
+        )
+        if not likeness:
+            # A compiler prints the include chain only with the first error in a header.
+            if error.file not in latest_in_file or latest_in_file[error.file] not in later:
+                continue
+            owner = latest_in_file[error.file]
+        owners[error.number] = latest_in_file[error.file] = owner
+    return owners
+
+
+def _next_relay(
+    later: list[Mark], taken: set[int], in_block: bool, transcript: Transcript
+) -> Mark | None:
+    for relay in later:
+        if relay.format.opens:
+            # ninja lets some jobs print directly, and names them afterwards.
+            silent = sum(bool(line.text) for line in block_of(relay, transcript)) <= 1
+            return relay if silent and not in_block else None
+        if relay is later[0] and relay.number not in taken:
+            return relay
+        if relay.number not in taken and not looks_like_parent(relay):
+            return None if in_block else relay
+    return None
+
+
+def _continues(error: Mark, following: Mark, transcript: Transcript) -> bool:
+    if error.role is Role.FATAL or (error.file and error.file == following.file):
+        return True
+    return is_near(error.last_number, following.number, SAME_JOB, transcript)
