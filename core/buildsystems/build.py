@@ -21,8 +21,6 @@ from .calls import Call, calls
 from .folder import configures, folder_of, main_call
 
 Language = Literal["c", "cxx", "cuda"]
-# Where scripts and Python build backends keep the CMake builds that they drive.
-_INNER_FOLDERS = ("*build*", "*build*/*", "build/temp*/*", "_skbuild/*/cmake-build")
 
 
 class Build:
@@ -113,12 +111,16 @@ class Build:
 
     def sub_builds(self) -> tuple["Build", ...]:
         """The builds, each with a folder and settings of its own, that this one drives."""
-        inner = (*_INNER_FOLDERS, *map(os.path.expanduser, self.knobs.sub_builds))
+        inner = (*self._inner_folders(), *map(os.path.expanduser, self.knobs.sub_builds))
         places = (os.path.join(escape(self.build_folder), place) for place in inner)
         folders = {os.path.dirname(c) for place in places for c in glob(f"{place}/CMakeCache.txt")}
         # A folder inside another is an ExternalProject of that one.
         folders -= {f for f in folders if f.startswith(tuple(f"{other}/" for other in folders))}
         return tuple(map(self.cmake_build_in, sorted(folders)))
+
+    def _inner_folders(self) -> tuple[str, ...]:
+        """Globs for where the command may keep CMake builds."""
+        return ("*build*", "*build*/*")
 
     def cmake_build_in(self, folder: str) -> "Build":
         from .cmake import CMakeBuild

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
@@ -80,8 +82,9 @@ class CMakeBuild(Build):
         return {name: value for name, value in asked.items() if value}
 
     def entries(self) -> dict[str, str]:
+        environment = {} if self.cache.is_configured else self.environment
         inherited = {
-            e: v for e, name in _FROM_ENVIRONMENT.items() if (v := self.environment.get(name))
+            e: environment[name] for e, name in _FROM_ENVIRONMENT.items() if name in environment
         }
         return inherited | self.cache.values | self._asked
 
@@ -107,11 +110,8 @@ class CMakeBuild(Build):
         call = Call(self._cmake(), ("-S", self.source_folder, "-B", self.build_folder), "")
         if change.fresh:
             generator = self.cache.values.get("CMAKE_GENERATOR")
-            call = (
-                call.adding("-G", generator)
-                if generator and "CMAKE_GENERATOR" not in self._asked
-                else call
-            )
+            if generator and "CMAKE_GENERATOR" not in self._asked:
+                call = call.adding("-G", generator)
             call = with_entries(call, tuple(self.cache.options(self.source_folder, change.forget)))
         if own := self.configure_call:
             # Its other arguments may be relative to its folder; -S and -B are repeated anyway.
@@ -205,7 +205,10 @@ class CMakeBuild(Build):
         entries["CMAKE_CUDA_HOST_COMPILER"] = cuda_host
         if "CUDA_HOST_COMPILER" in self.cache.values:
             entries["CUDA_HOST_COMPILER"] = cuda_host  # FindCUDA's
-        return self._with_environment(entries, "OpenMP_*")
+        change = self._with_environment(entries, "OpenMP_*")
+        if "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda:
+            return change
+        return replace(change, entries=change.entries[:2])  # CMake warns of an unused entry
 
     def set_cuda_compiler(self, nvcc: str) -> Change:
         entries = {"CMAKE_CUDA_COMPILER": nvcc}

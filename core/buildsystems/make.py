@@ -19,7 +19,7 @@ from .recipes import job_from_recipe
 # The variables through which flags may reach each language's compiler, best first.
 _FLAGS = {
     "c": ("CFLAGS", "CPPFLAGS", "CC"),
-    "cxx": ("CXXFLAGS", "CPPFLAGS", "CCFLAGS", "CFLAGS", "CXX"),
+    "cxx": ("CXXFLAGS", "CPPFLAGS", "CCFLAGS", "CFLAGS", "CXX", "CC"),
 }
 _LIBRARIES = ("LDLIBS", "LIBS", "LOADLIBES")
 
@@ -44,26 +44,50 @@ class MakeBuild(Build):
         texts += used.intersection(rule.recipe[0] for _, rule in BUILT_IN)
         return set(re.findall(r"\$[({](\w+)[)}]", "\n".join(texts)))
 
-    def variable(self, *names: str) -> str | None:
-        """The final value of the first of these variables that the build uses."""
-        name = self._first_used(names)
-        values = [makefile.scope.value(name) for makefile in self._makefiles] if name else []
-        value = next(filter(None, values), "").strip()
-        return None if UNKNOWN in value else value or None
+    def _words(self, name: str) -> list[str]:
+        """The variable's final value; nothing if that is unknown."""
+        values = (makefile.scope.final_value(name) for makefile in self._makefiles)
+        value = next(filter(None, values), "")
+        return [] if UNKNOWN in value else value.split()
+
+    def _host_compilers(self) -> dict[str, tuple[list[str], str, list[str]]]:
+        """The variables that name one, each split into launcher, compiler and flags. `CC = g++`
+        and `COMPILER = g++` count; `COMPILE = $(CC) -c` follows CC by itself."""
+        found = {}
+        for name in sorted(self._referenced):
+            defined = (m.scope.variables.get(name) for m in self._makefiles)
+            own = next((variable.text for variable in defined if variable), "").split()[:2]
+            if name in ("CC", "CXX") or compiler_flags.compiler_index(own) is not None:
+                words = self._words(name) or {"CC": ["cc"], "CXX": ["c++"]}.get(name, [""])
+                index = compiler_flags.compiler_index(words) or 0
+                wrapped = all(
+                    os.path.basename(w) in compiler_flags.LAUNCHERS for w in words[:index]
+                )
+                if wrapped and words[index] and not re.search("nvcc|hipcc|fortran", words[index]):
+                    found[name] = (words[:index], words[index], words[index + 1 :])
+        return found
 
     def _first_used(self, names: Sequence[str]) -> str | None:
         return next((name for name in names if name in self._referenced), None)
 
-    def _configuration(self) -> Configuration:
-        # One command for each distinct recipe shows what runs, whatever the variables are called.
+    @cached_property
+    def _sample_commands(self) -> list[str]:
+        """Those of each distinct recipe show what runs, whatever the variables are called."""
         samples = {id(job.targets.rule(job.name).recipe): job for job in self._jobs}
-        lines = [line for job in list(samples.values())[:200] for line in job.commands()]
-        found = compiler_flags.configuration(lines, self.build_folder, self.which)
-        program = self.which(self.call.program)
-        found = compiler_flags.completed(found, configured=True, build_program=program)
-        if len(inner := self.sub_builds()) == 1 and not (found.c_compiler or found.cxx_compiler):
+        return [line for job in list(samples.values())[:200] for line in job.commands()]
+
+    def _configuration(self) -> Configuration:
+        found = compiler_flags.configuration(self._sample_commands, self.build_folder, self.which)
+        if not (found.c_compiler or found.cxx_compiler) and len(inner := self.sub_builds()) == 1:
             return inner[0].configuration()  # the makefile only drives CMake
-        return found
+        program = self.which(self.call.program)
+        return compiler_flags.completed(found, configured=True, build_program=program)
+
+    def sub_builds(self) -> tuple[Build, ...]:
+        """A CMake folder may just lie beside a makefile that builds the project another way."""
+        commands = "\n".join(self._sample_commands)
+        drives = re.search(r"\b(cmake|ninja)\b|(-C|\bcd) +\S*build", commands)
+        return super().sub_builds() if drives else ()
 
     def job_command(self, job: str, directory: str | None = None) -> JobCommand | None:
         named = [found for found in self._jobs if found.name == job]
@@ -86,17 +110,13 @@ class MakeBuild(Build):
 
     def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change | None:
         """Arguments, because a makefile's own `CXX = g++` beats the environment."""
-        chosen = {"CC": c, "CXX": cxx}
-        arguments = tuple(self._replacing(n, p) for n, p in chosen.items() if n in self._referenced)
+        arguments = []
+        for name, (launcher, old, flags) in self._host_compilers().items():
+            new = cxx if "++" in old or name == "CXX" else c
+            arguments.append(_assigning(name, *launcher, shlex.quote(new), *flags))
         variables = self._nvcc_flags(["-ccbin", cuda_host]) if self._uses_nvcc() else ()
-        return Change(variables=variables, arguments=arguments) if arguments or variables else None
-
-    def _replacing(self, name: str, program: str) -> str:
-        """Keeps a launcher before the compiler and flags after it: CXX = ccache g++ -std=c++11."""
-        words = (self.variable(name) or "").split()
-        index = compiler_flags.compiler_index(words)
-        before, after = ([], []) if index is None else (words[:index], words[index + 1 :])
-        return f"{name}=" + _escaped(" ".join([*before, shlex.quote(program), *after]))
+        change = Change(variables=variables, arguments=tuple(arguments))
+        return change if arguments or variables else None
 
     def _uses_nvcc(self) -> bool:
         return self._configuration().uses_cuda
@@ -107,18 +127,17 @@ class MakeBuild(Build):
     def set_cuda_compiler(self, nvcc: str) -> Change | None:
         toolkit = os.path.dirname(os.path.dirname(nvcc))
         homes = [n for n in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT") if n in self._referenced]
-        arguments = [f"{name}={_escaped(toolkit)}" for name in homes]
+        arguments = [_assigning(name, toolkit) for name in homes]
         if name := self._first_used(("NVCC", "CUDACXX")):
-            arguments.append(self._replacing(name, nvcc))
+            arguments.append(_assigning(name, shlex.quote(nvcc), *self._words(name)[1:]))
         path = compiler_flags.toolkit_variables(nvcc, self.environment)
         return Change(variables=path, arguments=tuple(arguments))
 
     def _set_architectures(self, numbers: Sequence[str]) -> Change | None:
         """Only where one variable holds nothing but the architectures."""
         for name in sorted(self._referenced):
-            value = self.variable(name) or ""
-            if compiler_flags.only_architectures(value):
-                return Change(arguments=(f"{name}={' '.join(compiler_flags.gencodes(numbers))}",))
+            if compiler_flags.only_architectures(" ".join(self._words(name))):
+                return Change(arguments=(_assigning(name, *compiler_flags.gencodes(numbers)),))
         return None
 
     def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
@@ -135,13 +154,15 @@ class MakeBuild(Build):
         return Change(arguments=(_appending(name, kept),)) if name else None
 
     def set_launcher(self, launcher: str) -> Change | None:
-        arguments = []
-        for name in ("CC", "CXX"):
-            words = (self.variable(name) or "").split()
-            if words:
-                own = " ".join(words[compiler_flags.compiler_index(words) or 0 :])
-                arguments.append(f"{name}=" + _escaped(f"{shlex.quote(launcher)} {own}"))
-        return Change(arguments=tuple(arguments)) if arguments else None
+        arguments = tuple(
+            _assigning(name, shlex.quote(launcher), compiler, *flags)
+            for name, (_, compiler, flags) in self._host_compilers().items()
+        )
+        return Change(arguments=arguments) if arguments else None
+
+
+def _assigning(name: str, *words: str) -> str:
+    return f"{name}={_escaped(' '.join(words))}"
 
 
 def _appending(name: str, words: Sequence[str]) -> str:

@@ -50,6 +50,15 @@ class PythonBuild(Build):
             architectures=knobs.architectures(_ARCHITECTURES, {}, self.environment),
         )
 
+    def _inner_folders(self) -> tuple[str, ...]:
+        """Plain `build` may be one that the user configured by hand, which pip would not touch."""
+        if not python_project(self.call):
+            return ()
+        cache = read_text(self.build_folder, "build/CMakeCache.txt")
+        driven = re.search(r"(?m)^(SKBUILD:|\w*PY\w*:UNINITIALIZED|TORCH_BUILD_VERSION:)", cache)
+        tagged = ("build/temp*", "build/temp*/*", "build/[cp][py]3*", "_skbuild/*/cmake-build")
+        return ("build", *tagged) if driven else tagged
+
     def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
         return Change(variables=(("CC", c), ("CXX", cxx), ("CUDAHOSTCXX", cuda_host)))
 

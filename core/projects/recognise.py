@@ -13,7 +13,7 @@ from ..errors import UserError
 from . import catalogue
 from .folders import enclosing_build_folder, existing_build_folders
 from .profile import Profile, Sign
-from .root import PROJECT_FILE, has_build_files, recorded_source
+from .root import BUILD_FILES, PROJECT_FILE, has_build_files, recorded_source
 
 UNKNOWN = "unknown"
 
@@ -45,19 +45,17 @@ def recognise(root: str, name: str | None = None, cwd: str | None = None) -> Pro
 
 
 def _source(root: str, cwd: str | None) -> str:
-    """The root, unless the user's build folder says otherwise or the root has nothing to build."""
-    folder = cwd and enclosing_build_folder(cwd, root)
-    if folder and (recorded := recorded_source(folder)):
-        return root if _has_own_profile(root) else recorded
-    if cwd and Path(cwd).is_relative_to(root) and not has_build_files(Path(root)):
-        below = [place for place in (Path(cwd), *Path(cwd).parents) if place.is_relative_to(root)]
-        outermost = next(filter(has_build_files, reversed(below)), root)
-        return root if _has_own_profile(root) else str(outermost)
-    return root
-
-
-def _has_own_profile(root: str) -> bool:
-    return any(profile.signs for profile in _fitting(root))
+    """The root, unless the user stands in a part that it does not build: zstd's root has a
+    Makefile, and build/cmake a CMakeLists.txt."""
+    if not cwd or Path(cwd) == Path(root) or any(profile.signs for profile in _fitting(root)):
+        return root
+    if (folder := enclosing_build_folder(cwd, root)) and (recorded := recorded_source(folder)):
+        return recorded
+    names = ("CMakeLists.txt", "meson.build") if has_build_files(Path(root)) else BUILD_FILES
+    foreign = [name for name in names if not os.path.isfile(os.path.join(root, name))]
+    inside = [place for place in (Path(cwd), *Path(cwd).parents) if place.is_relative_to(root)]
+    tops = (p for p in reversed(inside) if any(os.path.isfile(p / name) for name in foreign))
+    return str(next(tops, root))
 
 
 def _fitting(source: str) -> list[Profile]:

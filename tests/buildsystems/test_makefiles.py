@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.projects import write_files
-from support.systems import SOURCES, build_of, run, run_step, snapshot
+from support.systems import CMAKE_PROJECT, SOURCES, build_of, configure, run, run_step, snapshot
 
 LOGGED = "@echo $@ >> $(LOG)"
 MAKEFILES = {
@@ -155,6 +155,36 @@ def test_knobs_keep_the_makefiles_own_flags(tmp_path):
         (build.add_libraries(["-lm"]), r"no-as-needed -lm .*main\.o"),
     ]:
         assert re.search(expected, run_step(build.step, change))
+
+
+def test_compilers_are_switched_whatever_their_variables_are_called(tmp_path):
+    makefile = """
+        CC = g++
+        PLAIN = ccache gcc-9 -m64
+        COMPILE = $(CC) -c
+        all: ; $(COMPILE) a.cc && $(PLAIN) b.c
+        """
+    build = build_of("make", cwd=write_files(tmp_path, {"Makefile": makefile}))
+    expected = ("CC=/new/g++", "PLAIN=ccache /new/gcc -m64")
+    assert build.set_compilers("/new/gcc", "/new/g++").arguments == expected
+
+
+def test_a_variable_that_refers_to_itself_is_unknown(tmp_path):
+    makefile = "CFLAGS = $(CFLAGS) -O2\na.o: ; $(CC) $(CFLAGS) -c a.c\n"
+    build = build_of("make", cwd=write_files(tmp_path, {"Makefile": makefile}))
+    assert build.serial_order() == ("a.o",)
+    assert build.job_command("a.o") is build.set_architectures(["86"]) is None
+    assert build.configuration().c_compiler is None
+
+
+def test_a_makefile_that_only_drives_cmake(tmp_path):
+    folder = configure(write_files(tmp_path, CMAKE_PROJECT), "make")
+    (tmp_path / "Makefile").write_text("all: ; cc main.c lib/part.c\n")
+    assert build_of("make", cwd=tmp_path).sub_builds() == ()
+    (tmp_path / "Makefile").write_text("all: ; $(MAKE) -C build\n")
+    build = build_of("make", cwd=tmp_path)
+    assert build.configuration().generator == "Unix Makefiles"
+    assert build.job_command("CMakeFiles/app.dir/main.c.o").cwd == str(folder)
 
 
 def test_a_long_chain_and_ten_thousand_targets(tmp_path):

@@ -80,6 +80,7 @@ def test_setup_py_obeys_the_knobs(tmp_path):
 def test_a_python_build_answers_from_the_cmake_folder_that_it_drives(tmp_path):
     write_files(tmp_path, CMAKE_PROJECT)
     folder = configure(tmp_path, "make", folder="build/temp.linux-x86_64/small")
+    configure(tmp_path, "make", folder="build-by-hand")
     build = build_of("pip", "install", ".", cwd=tmp_path)
     assert [inner.build_folder for inner in build.sub_builds()] == [str(folder)]
     assert build.configuration().c_compiler == shutil.which("cc")

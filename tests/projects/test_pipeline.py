@@ -73,6 +73,7 @@ def test_a_project_below_the_root(tmp_path):
     source = write_files(tmp_path / "native", CMAKE_PROJECT)
     assert planned(source / "lib").build_folder == str(source / "build")
     write_files(tmp_path, {"Makefile": "all:\n"})
+    assert planned(source / "lib").profile == "cmake"
     folder = configure(source, "make", folder="../out").resolve()
     assert (planned(tmp_path).profile, planned(folder).profile) == ("make", "cmake")
     assert planned(folder).build_folder == str(folder)

@@ -1,5 +1,6 @@
 """Reads what a CMake build folder remembers: its cache, and the compilers that it detected."""
 
+import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -31,6 +32,11 @@ class Cache:
             for name, kind, value in _ENTRY.findall(self._text)
         }
         self.values = {name: entry.value for name, entry in self.entries.items()}
+
+    @property
+    def is_configured(self) -> bool:
+        generated = (os.path.join(self.folder, name) for name in ("Makefile", "build.ninja"))
+        return bool(self.entries) and any(map(os.path.exists, generated))
 
     def detected(self, language: str, name: str) -> str | None:
         """The truth about a compiler: the cache may show a new value while the old is used."""

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from ...machine.cmake_outline import commands_in
 from ..reading import read_text
 
+_BLOCKS = ("if", "function", "macro")
 _LANGUAGES = ("C", "CXX", "CUDA", "HIP", "Fortran", "ASM", "NONE")
 
 
@@ -18,23 +20,21 @@ class Declared(NamedTuple):
 
 
 def declared(source_folder: str) -> Declared:
-    text = read_text(source_folder, "CMakeLists.txt").lstrip("\ufeff")
-    text = re.sub(r'(?s)("(?:[^"\\]|\\.)*")|#\[(=*)\[.*?\]\2\]|#[^\n]*', r"\1", text)
     depth, minimum, languages, variables = 0, None, list[str](), {}
-    for name, inside in re.findall(r"(?m)^[ \t]*(\w+)[ \t]*\(([^()]*)", text):
-        name, words = name.lower(), inside.replace('"', "").split()
-        depth += (name in ("if", "function", "macro")) - (
-            name in ("endif", "endfunction", "endmacro")
-        )
-        if depth or not words:
+    for name, words in commands_in(read_text(source_folder, "CMakeLists.txt").lstrip("\ufeff")):
+        depth += (name in _BLOCKS) - (name.startswith("end") and name[3:] in _BLOCKS)
+        text = " ".join(words)
+        if name == "project":
+            # One project() is reached whatever the branch, but CUDA may be in only one of them.
+            named = [word for word in words[1:] if word in _LANGUAGES] or ["C", "CXX"]
+            languages += [word for word in named if word != "CUDA" or not depth]
+        elif depth or not words:
             continue
-        if name == "cmake_minimum_required" and (found := re.search(r"\d+(\.\d+)+", inside)):
+        elif name == "cmake_minimum_required" and (found := re.search(r"\d+(\.\d+)+", text)):
             minimum = minimum or found[0]
-        elif name == "project":
-            languages += [word for word in words[1:] if word in _LANGUAGES] or ["C", "CXX"]
         elif name == "enable_language":
             languages += words[:1]
-        elif name == "set" and "CACHE" not in words and "$" not in inside:
+        elif name == "set" and "CACHE" not in words and "$" not in text:
             variables[words[0]] = ";".join(words[1:])
     standard = variables.get("CMAKE_CXX_STANDARD")
     return Declared(

@@ -32,12 +32,10 @@ def usage(
         words = chosen.replace(";", " ").split() or [""]  # CXX="ccache g++ -m64"
         return which(words[flags.compiler_index(words) or 0])
 
-    generated = (os.path.join(cache.folder, name) for name in ("Makefile", "build.ninja"))
-    configured = bool(cache.entries) and any(map(os.path.exists, generated))
-    languages = () if configured else stated.languages
+    languages = () if cache.is_configured else stated.languages
     standard = entry("CMAKE_CXX_STANDARD")
     found = Configuration(
-        configured=configured,
+        configured=cache.is_configured,
         c_compiler=compiler("C", "cc" if "C" in languages else None),
         cxx_compiler=compiler("CXX", "c++" if "CXX" in languages else None),
         standard=stated.standard

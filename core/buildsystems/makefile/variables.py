@@ -11,6 +11,8 @@ from .commands import shell_output
 from .patterns import select, substitute
 
 UNKNOWN = "\0"  # stands for text that only running a command would give
+# Raised by what make rejects too: a variable that refers to itself, $(word x,...).
+REJECTED = (RecursionError, ValueError)
 ORIGINS = ("default", "environment", "file", "command line", "override", "automatic")  # weak first
 
 
@@ -48,7 +50,8 @@ _TEXT_FUNCTIONS: dict[str, tuple[int, Callable[..., str]]] = {
     "addsuffix": (2, lambda suffix, text: " ".join(word + suffix for word in text.split())),
     "addprefix": (2, lambda prefix, text: " ".join(prefix + word for word in text.split())),
 }
-_KEEP_WORDS_APART = ("patsubst", "strip", "addsuffix", "addprefix", "sort", "subst")
+# With these, one unknown word leaves the others known.
+_WORD_BY_WORD = "patsubst subst strip sort addsuffix addprefix notdir basename filter filter-out"
 
 
 class Scope:
@@ -78,6 +81,12 @@ class Scope:
             return UNKNOWN if UNKNOWN in name else ""
         return self.expand(variable.text) if variable.recursive else variable.text
 
+    def final_value(self, name: str) -> str:
+        try:
+            return self.value(name)
+        except REJECTED:
+            return UNKNOWN
+
     def expand(self, text: str) -> str:
         parts, position = [], 0
         while (dollar := text.find("$", position)) >= 0:
@@ -104,10 +113,12 @@ class Scope:
         if name in _TEXT_FUNCTIONS:
             count, function = _TEXT_FUNCTIONS[name]
             arguments = [self.expand(part) for part in split_outside(text, ",", count - 1)]
-            unknown = any(UNKNOWN in argument for argument in arguments)
-            if len(arguments) < count or (unknown and name not in _KEEP_WORDS_APART):
+            needed = arguments[:-1] if name in _WORD_BY_WORD.split() else arguments
+            if len(arguments) < count or UNKNOWN in "".join(needed):
                 return UNKNOWN
-            return function(*arguments)
+            result = function(*arguments)
+            dropped = UNKNOWN in arguments[-1] and UNKNOWN not in result
+            return f"{result} {UNKNOWN}" if dropped else result
         if name in ("if", "or", "and", "foreach", "call"):
             limit = 2 if name in ("if", "foreach") else -1
             return self._control(name, *split_outside(text, ",", limit))

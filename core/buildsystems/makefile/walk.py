@@ -10,7 +10,7 @@ from ..folder import folder_of
 from ..traversal import prerequisites_first
 from .reader import Makefile
 from .targets import Targets
-from .variables import UNKNOWN
+from .variables import REJECTED, UNKNOWN
 
 
 class Job(NamedTuple):
@@ -26,14 +26,17 @@ class Job(NamedTuple):
         chain = [self.name]
         while chain[-1] in self.needed_by:
             chain.append(self.needed_by[chain[-1]])
-        return self.targets.commands(chain[::-1])
+        try:
+            return self.targets.commands(chain[::-1])
+        except REJECTED:
+            return [UNKNOWN]
 
 
 def jobs(call: Call, environment: Mapping[str, str]) -> list[Job]:
-    """Empty for a makefile that make would reject too, such as one with a circular variable."""
+    """Empty for a makefile that make would reject too."""
     try:
         return list(_walk(call, environment, set()))
-    except (RecursionError, ValueError):
+    except REJECTED:
         return []
 
 
@@ -59,7 +62,7 @@ def _walk(call: Call, environment: Mapping[str, str], visited: set[object]) -> I
     for target in prerequisites_first(makefile.goals, prerequisites):
         job = Job(target, targets, needed_by)
         if re.search(r"MAKE[)}]|\bg?make\b", recipes[target]):
-            exported = {name: makefile.scope.value(name) for name in makefile.exported}
+            exported = {name: makefile.scope.final_value(name) for name in makefile.exported}
             for inner in _sub_makes(job):
                 inner = inner._replace(arguments=(*makefile.overrides, *inner.arguments))
                 yield from _walk(
