@@ -1,6 +1,13 @@
 """Build state that fixes have set aside for `undo`: how much room it takes, and freeing it."""
 
+import os
+from collections.abc import Iterator
+
 import msgspec
+
+from .change import Bench
+from .entries import Entry, all_entries, project_lock
+from .steps.shelf import Shelf, shelf_of
 
 
 class SetAside(msgspec.Struct, frozen=True):
@@ -13,9 +20,32 @@ class SetAside(msgspec.Struct, frozen=True):
 
 def set_aside(project_root: str | None = None) -> tuple[SetAside, ...]:
     """Of one project, or of all."""
-    return ()
+    return tuple(_measured(entry, shelf) for entry, shelf in _shelves(project_root))
 
 
 def clean(project_root: str | None = None) -> tuple[SetAside, ...]:
-    """Deletes it, and returns what went."""
-    return ()
+    """Deletes it, and returns what went. Undoing those fixes then takes a full rebuild."""
+    gone = []
+    for entry, shelf in _shelves(project_root):
+        with project_lock(entry.project_root):
+            gone.append(_measured(entry, shelf))
+            shelf.discard()
+    return tuple(gone)
+
+
+def _shelves(project_root: str | None) -> Iterator[tuple[Entry, Shelf]]:
+    for entry in all_entries():
+        if project_root is None or entry.belongs_to(project_root):
+            for _, folder in entry.begun():
+                shelf = shelf_of(Bench(folder, {}, print))
+                if shelf and shelf.disposable and shelf.folder.is_dir():
+                    yield entry, shelf
+
+
+def _measured(entry: Entry, shelf: Shelf) -> SetAside:
+    size = sum(
+        os.lstat(os.path.join(parent, name)).st_size
+        for parent, _, files in os.walk(shelf.folder)
+        for name in files
+    )
+    return SetAside(str(shelf.folder), size, entry.title, entry.project_root, entry.applied)

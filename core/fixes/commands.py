@@ -9,7 +9,9 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-_KEPT_OUTPUT = 256 * 1024
+from ..analysis.findings import Findings
+
+_KEPT_OUTPUT = 16 << 20
 # Leaves a watcher in the command's process group, then becomes the command. The watcher's input
 # is a pipe from us: when that closes, even by our death, it ends the group, so a rollback never
 # races with a configure that is still running. The command's words are never parsed as shell.
@@ -24,14 +26,17 @@ class Outcome(NamedTuple):
     def passed(self) -> bool:
         return self.exit_code == 0
 
-    def complaint(self) -> str:
-        """The first real error in the output."""
+    def findings(self) -> Findings:
         from ..analysis.analyser import Analyser
 
         analyser = Analyser()
         analyser.feed(self.output.encode())
         analyser.finish()
-        for failure in analyser.findings(self.exit_code).failures:
+        return analyser.findings(self.exit_code)
+
+    def complaint(self) -> str:
+        """The first real error in the output."""
+        for failure in self.findings().failures:
             return failure.message or failure.text
         return self.output.strip().rpartition("\n")[2] or f"exit code {self.exit_code}"
 

@@ -44,6 +44,12 @@ class Entry(msgspec.Struct, frozen=True):
     def folder(self) -> Path:
         return journal_folder() / self.name
 
+    def belongs_to(self, project_root: str) -> bool:
+        """A build folder outside the sources stands for its project, even once it is empty."""
+        return os.path.realpath(project_root) in map(
+            os.path.realpath, (self.project_root, self.build_folder)
+        )
+
     def step_folder(self, index: int) -> Path:
         """Exists from the moment that the step begins until it has been undone."""
         return self.folder / str(index)

@@ -40,12 +40,11 @@ def apply(plan: Plan, case: Case, say: Say) -> Entry:
 
 
 def applied_fixes(project_root: str) -> list[Entry]:
-    """Newest first. A build folder names its project too, even once it is empty again."""
+    """Newest first."""
     return [
         entry
         for entry in all_entries()
-        if project_root in (entry.project_root, entry.build_folder)
-        and not (unfinished_folder() / entry.name).exists()
+        if entry.belongs_to(project_root) and not (unfinished_folder() / entry.name).exists()
     ]
 
 

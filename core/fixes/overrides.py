@@ -85,11 +85,11 @@ def chosen_by(step: Step, override: Override, environment: Mapping[str, str]) ->
     call = main_call(step.command, step.cwd)
     if override.kind in ("variable", "path"):
         return {**environment, **dict(step.variables), **dict(call.variables)}.get(override.name)
-    if override.kind == "program":
-        return call.program
     if override.kind == "entry":
         name = override.name.partition(":")[0]
-        settings = [word for each in calls(step.command, step.cwd) for word in each.values("-D", "")]
+        settings = [
+            word for each in calls(step.command, step.cwd) for word in each.values("-D", "")
+        ]
     else:
         name, settings = override.value.partition("=")[0], call.values("")
     matches = (re.fullmatch(rf"(?s){re.escape(name)}(:\w*)?=(.*)", word) for word in settings[::-1])
@@ -101,6 +101,8 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
 
     if override.kind == "jobs":
         return _capped(step, int(override.value), environment)
+    if override.kind == "program":
+        return _with_program(step, override)
     chosen = chosen_by(step, override, environment)
     if override.kind == "variable":
         return amend(step, variables=[(override.name, override.against(chosen))])
@@ -109,8 +111,6 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
         return amend(step, variables=[(override.name, os.pathsep.join(folders))])
     if override.kind == "entry":
         return amend(step, entries=[(override.name, override.against(chosen))])
-    if override.kind == "program":
-        return _with_program(step, override)
     if main_call(step.command, step.cwd).tool != override.name:
         return step
     if chosen is None:

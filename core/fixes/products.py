@@ -29,7 +29,7 @@ def configured_state(folder: str, in_source: bool) -> list[str]:
     top = Path(os.path.realpath(folder))
     listed: set[Path] = set()
     found = []
-    for parent, folders, files in _walk(top):
+    for parent, folders, files in walk(top):
         names = {*folders, *files}
         if in_source and parent != top and "CMakeCache.txt" in names:
             folders.clear()  # another build folder of the same sources
@@ -46,16 +46,19 @@ def configured_state(folder: str, in_source: bool) -> list[str]:
 
 def objects(folder: str, project_root: str) -> list[str]:
     """The object files under `folder` that can be made again, since their source is there."""
-    stems, found = set(), []
+    stems: set[str] = set()
+    found: list[str] = []
     for top in {folder, project_root}:
-        for _, _, files in _walk(Path(top)):
+        for _, _, files in walk(Path(top)):
             stems.update(name.partition(".")[0] for name in files if name.endswith(SOURCE_SUFFIXES))
-    for parent, folders, files in _walk(Path(os.path.realpath(folder))):
+    for parent, folders, files in walk(Path(os.path.realpath(folder))):
         if "CMakeCache.txt" in files or "meson-private" in folders:
             folders.clear()
             continue
         compiled = (name for name in files if name.endswith((".o", ".lo", ".obj")))
         found += (str(parent / name) for name in compiled if name.partition(".")[0] in stems)
+    # setuptools looks only at the finished extension to decide whether to compile.
+    found += map(str, Path(os.path.realpath(folder)).glob("build/lib.*/**/*.so"))
     return sorted(found)
 
 
@@ -63,7 +66,7 @@ def is_binary(path: Path) -> bool:
     return _starts_with(path, (b"\x7fELF", b"!<arch>", b"\xcf\xfa\xed\xfe"))
 
 
-def _walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
     for parent, folders, files in os.walk(top):
         folders[:] = sorted(set(folders) - {ASIDE, ".git"})
         yield Path(parent), folders, files

@@ -25,7 +25,9 @@ def propose(case: Case) -> tuple[Plan, ...]:
 
 def compiler_choices(case: Case) -> tuple[Plan, ...]:
     """A plan for each other compiler, whether or not the build failed."""
-    return _numbered(builder("switch-compiler")(case))
+    from .remedies.compiler import every_other_compiler
+
+    return _numbered(every_other_compiler(case))
 
 
 def launcher_choices(case: Case) -> tuple[Plan, ...]:
@@ -34,7 +36,9 @@ def launcher_choices(case: Case) -> tuple[Plan, ...]:
 
 def advice(cause: Cause) -> tuple[Plan, ...]:
     """What to do by hand about a saved log, which may come from another machine."""
-    return ()
+    from .manual import manual_plans
+
+    return _numbered(manual_plans(cause))
 
 
 def try_plan(plan: Plan, case: Case, cancel: threading.Event | None = None) -> Plan:

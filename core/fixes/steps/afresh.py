@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from ...runs.request import Step
 from ..change import Bench, Change, FixError
 from ..products import ASIDE, configured_state
 from .shelf import remove, shelf_of, shelve
@@ -11,6 +12,8 @@ from .shelf import remove, shelf_of, shelve
 class StartAfresh(Change, frozen=True):
     folder: str
     in_source: bool = False
+    former: Step | None = None
+    """Configures an empty folder the way this one is now."""
 
     def describe(self) -> str:
         what = "CMake's own files and binaries" if self.in_source else "what the build made"
@@ -32,9 +35,15 @@ class StartAfresh(Change, frozen=True):
         if shelf is None:
             return
         if bench.recall("shelved", bool) and not bench.recall("cleared", bool):
-            self._clear(set(bench.recall("folders", list[str]) or ()))
+            if shelf.paths and not shelf.folder.exists():
+                self._configure_as_before(bench)
+                return
+            self._clear(bench)
             bench.note("cleared", True)
         shelf.restore()
+        cache = Path(self.folder, "CMakeCache.txt")
+        if cache.exists() and shelf.is_outdated():
+            cache.touch()  # so that CMake writes its config.h and the like again
 
     def objection(self, bench: Bench) -> str | None:
         shelf = shelf_of(bench)
@@ -42,7 +51,15 @@ class StartAfresh(Change, frozen=True):
             return f"part of what was set aside in {shelf.folder} has been deleted"
         return None
 
-    def _clear(self, old_folders: set[str]) -> None:
+    def _configure_as_before(self, bench: Bench) -> None:
+        """For when the state that was set aside has been cleaned away."""
+        if self.former and configured_state(self.folder, self.in_source):
+            bench.say(f"The old build state is gone; configuring {self.folder} as it was before")
+            self._clear(bench)
+            bench.run(self.former.command, self.former.cwd, dict(self.former.variables))
+
+    def _clear(self, bench: Bench) -> None:
+        old_folders = {os.path.realpath(self.folder), *(bench.recall("folders", list[str]) or ())}
         for path in configured_state(self.folder, self.in_source):
             remove(Path(path))
             for parent in Path(path).parents:

@@ -3,25 +3,38 @@
 import contextlib
 import os
 import shutil
-import time
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
 from ..change import Bench
-from ..products import ASIDE
+from ..products import ASIDE, walk
 
 
 class Shelf(msgspec.Struct, frozen=True):
     home: str
     name: str
+    made: int  # in nanoseconds
     paths: tuple[str, ...]  # relative to `home`
     disposable: bool  # build state, which cleaning may delete; not the user's sources
 
     @property
     def folder(self) -> Path:
         return Path(self.home, ASIDE, self.name)
+
+    def is_newer(self, path: str) -> bool:
+        return os.lstat(path).st_mtime_ns > self.made
+
+    def is_outdated(self, suffixes: tuple[str, ...] = ("",)) -> bool:
+        """Whether a file that stayed at home has been written since."""
+        return any(
+            self.is_newer(os.path.join(parent, name))
+            for parent, _, files in walk(Path(self.home))
+            for name in files
+            if name.endswith(suffixes)
+        )
 
     def holds_all(self) -> bool:
         return all(os.path.lexists(self.folder / path) for path in self.paths)
@@ -43,7 +56,7 @@ class Shelf(msgspec.Struct, frozen=True):
 def shelve(home: str, paths: Iterable[str], bench: Bench, disposable: bool = True) -> None:
     home = os.path.realpath(home)
     relative = tuple(os.path.relpath(path, home) for path in paths)
-    shelf = Shelf(home, str(time.time_ns()), relative, disposable)
+    shelf = Shelf(home, os.urandom(4).hex(), _now(home), relative, disposable)
     bench.note("shelf", shelf)
     if relative:
         shelf.folder.mkdir(parents=True)
@@ -62,6 +75,13 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def _now(folder: str) -> int:
+    """A file server's clock need not agree with ours."""
+    os.makedirs(folder, exist_ok=True)
+    with tempfile.TemporaryFile(dir=folder) as file:
+        return os.fstat(file.fileno()).st_mtime_ns
 
 
 def _move(source: Path, destination: Path) -> None:

@@ -1,0 +1,142 @@
+"""Makes a plan out of a change of settings, for whichever build systems are involved."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from ..buildsystems.answers import Change as Setting
+from ..buildsystems.build import Build
+from ..buildsystems.calls import calls
+from ..buildsystems.folder import build_folder
+from ..buildsystems.programs import tool_of
+from .case import Case
+from .change import Change
+from .culprit import configurable, failed_configuring, failed_invocation, owner
+from .overrides import Override, chosen_by, laid_over
+from .plan import Plan, Rehearsal
+from .reconfigure import configuring, outermost_configurable
+from .scripts import mentions
+from .steps.edit import EditFile
+from .steps.recompile import Recompile
+from .steps.store import Store
+from .trials.configure import ConfigureTrial
+from .trials.job import JobTrial, Tweak
+
+Turn = Callable[[Build], Setting | None]
+
+
+def plan_for(
+    case: Case,
+    id: str,
+    title: str,
+    turn: Turn,
+    *,
+    within: Build | None = None,
+    first: Sequence[Change] = (),
+    tweak: Tweak | None = None,
+    words: tuple[str, ...] = (),
+    recompile: bool = False,
+    rebuilds: str = "",
+) -> Plan | None:
+    """None if no build system here has a way.
+
+    `turn` asks a build how to make the change. It is made `within` one build, or else everywhere.
+    `first` are steps to take before. For the trial, `tweak` makes it in the failed command, which
+    must hold `words` afterwards. With `recompile`, objects compiled without it are no good.
+    """
+    turned = [(b, setting) for b in _affected(case, within, turn) if (setting := turn(b))]
+    if not turned:
+        return None
+    steps = [*first]
+    if overrides := tuple(dict.fromkeys(_overrides(case, turned))):
+        steps.append(store(case, overrides))
+    target = (within or owner(case)).build_folder
+    for build, setting in turned:
+        if setting.entries or setting.fresh:
+            steps += configuring(
+                case, build, setting, words if build.build_folder == target else ()
+            )
+    steps += keeping_objects_true(case, recompile)
+    trial = _trial(case, turn, tweak, first)
+    return Plan(id, title, tuple(steps), rebuilds=rebuilds, rehearsal=trial)
+
+
+def plan_of_edits(
+    case: Case, id: str, title: str, edits: Sequence[EditFile], tweak: Tweak, rebuilds: str
+) -> Plan:
+    """For a value that the project's scripts hard-code. Its build notices the edit by itself."""
+    steps = (*edits, *keeping_objects_true(case, everything=True))
+    trial = _trial(case, lambda build: Setting(), tweak, edits)
+    return Plan(id, title, steps, rebuilds=rebuilds, rehearsal=trial)
+
+
+def store(case: Case, overrides: tuple[Override, ...]) -> Store:
+    step = case.step
+    overrides = tuple(
+        each._replace(was=chosen_by(step, each, case.environment) or each.was)
+        if each.kind not in ("path", "program", "jobs")
+        else each
+        for each in overrides
+    )
+    command = laid_over(step, overrides, case.environment).command
+    folder = build_folder(step.command, step.cwd)
+    return Store(folder, overrides, command if command != step.command else ())
+
+
+def keeping_objects_true(case: Case, everything: bool) -> tuple[Change, ...]:
+    """CMake, meson and ninja notice a changed command; make and setuptools do not."""
+    build = case.build
+    if build.system not in ("make", "autotools", "python") or owner(case) is not build:
+        return ()
+    if build.system == "python" and not os.path.exists(f"{build.build_folder}/setup.py"):
+        return ()
+    job = failed_invocation(case)
+    made = case.failure.job if case.failure else None
+    target = os.path.join(job.cwd, made) if job and made and made in job.words else ""
+    return (Recompile(build.build_folder, case.project_root, everything, target),)
+
+
+def _affected(case: Case, within: Build | None, turn: Turn) -> list[Build]:
+    top = case.build
+    if within is None:
+        return [top] if configurable(top) else [top, *outermost_configurable(case)]
+    if within.build_folder == top.build_folder and within.system == top.system:
+        return [top]
+    if not configurable(top):
+        return [top, within]
+    # The outer build is left alone, and so not rebuilt, unless it hands its own value down.
+    names = [re.escape(name) for name, _ in (turn(within) or Setting()).entries]
+    handed_down = names and mentions(top, rf"-D({'|'.join(names)})(:\w+)?=")
+    return [top, within] if handed_down else [within]
+
+
+def _overrides(case: Case, turned: list[tuple[Build, Setting]]) -> Iterator[Override]:
+    for build, setting in turned:
+        for name, value in setting.variables:
+            old = build.environment.get(name, "")
+            if name == "PATH":
+                yield Override("path", name, value.removesuffix(os.pathsep + old))
+            else:
+                yield Override("variable", name, value)
+        if build is not case.build:
+            continue
+        entries = build.entries()
+        yield from (Override("entry", n, v, entries.get(n, "")) for n, v in setting.entries)
+        yield from (Override("argument", build.call.tool, word) for word in setting.arguments)
+        if setting.program:
+            tool = tool_of(setting.program) or build.call.tool
+            named = (
+                call.program
+                for call in calls(case.step.command, case.step.cwd)
+                if call.tool == tool
+            )
+            yield from (Override("program", "", setting.program, was) for was in named)
+
+
+def _trial(
+    case: Case, turn: Turn, tweak: Tweak | None, first: Sequence[Change]
+) -> Rehearsal | None:
+    if failed_configuring(case):
+        build = owner(case)
+        return ConfigureTrial(build, turn(build) or Setting(), tuple(first))
+    return JobTrial(tweak) if tweak else None

@@ -1,0 +1,68 @@
+"""Finds the library that a link lacks."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from .commands import run_command
+from .culprit import Invocation
+from .products import is_binary
+
+# A shared object's names come near its start, and an archive's index at its very start.
+_NAMES_WITHIN = 2 << 20
+# These define the C library's names over again.
+_INTERPOSERS = r"lib(\w*san|c|c_malloc_debug|memusage|jemalloc|tcmalloc\w*|gprofng|.*fake.*)[.]"
+
+
+def linker_folders(link: Invocation | None, environment: Mapping[str, str]) -> list[str]:
+    """Where the compiler's driver looks by itself."""
+    driver = link.words[0] if link and not link.is_nvcc else "cc"
+    answer = run_command((driver, "-print-search-dirs"), link.cwd if link else os.sep, environment)
+    found = re.search(r"(?m)^libraries: =?(.*)", answer.output)
+    folders = [*(found[1].split(":") if found else ()), "/usr/local/lib"]
+    return list(dict.fromkeys(map(os.path.realpath, filter(os.path.isdir, folders))))
+
+
+def defining(symbol: str, link: Invocation, environment: Mapping[str, str]) -> Iterator[str]:
+    """The libraries that define `symbol`: first those near the link's own, then the system's."""
+    symbol = symbol.partition("@")[0]
+    name = re.search(r"(\w+)(?:<.*>)?(?:\[abi:\w+\])?(?:\(|$)", symbol)
+    if name is None or symbol == "main":
+        return
+    seen = set()
+    for path in _candidates(link, environment):
+        real = os.path.realpath(path)
+        if real in seen or re.match(_INTERPOSERS, path.name) or not os.access(real, os.R_OK):
+            continue
+        seen.add(real)
+        if not is_binary(path):
+            continue
+        with path.open("rb") as file:
+            if name[1].encode() not in file.read(_NAMES_WITHIN):
+                continue
+        table = ("-g",) if path.suffix == ".a" else ("-D",)
+        command = ("nm", *table, "-C", "--defined-only", str(path))
+        listed = run_command(command, os.sep, environment).output
+        if re.search(rf"(?m)^\w+ [A-Ziu] {re.escape(symbol)}(@@.*)?$", listed):
+            yield str(path)
+
+
+def _candidates(link: Invocation, environment: Mapping[str, str]) -> Iterator[Path]:
+    named = [Path(link.cwd, word) for word in link.words if re.search(r"\.(a|so[.\d]*)$", word)]
+    text = "\n".join(link.words)
+    lists = re.findall(r"(?m)(?:^-L\n?|-rpath(?:-link)?[,=])([^\n,]+)", text)
+    near = [Path(link.cwd, each) for listed in lists for each in listed.split(":")]
+    # An archive that is there already may only be too early.
+    yield from (path for path in named if path.suffix == ".a")
+    for folder in dict.fromkeys([*near, *(path.parent for path in named)]):
+        yield from sorted(folder.glob("lib*.so*"), key=_shortest)
+        yield from sorted(folder.glob("lib*.a"))
+    for system in linker_folders(link, environment):
+        # Only those meant for linking. libm.so is a script, which leads to libm.so.6.
+        for path in sorted(Path(system).glob("lib*.so"), key=_shortest):
+            yield from [path] if is_binary(path) else sorted(path.parent.glob(f"{path.name}.*"))
+
+
+def _shortest(path: Path) -> tuple[int, str]:
+    return len(path.name), path.name

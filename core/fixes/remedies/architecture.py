@@ -1,0 +1,121 @@
+"""Builds for GPU architectures that the toolkit knows and this machine's GPUs run."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from ...buildsystems.answers import Change as Setting
+from ...buildsystems.build import Build
+from ...buildsystems.flags import gencodes
+from ...machine.architectures import best_for, parse
+from ...machine.facts import Toolkit
+from ..adjust import plan_for, plan_of_edits
+from ..case import Case
+from ..culprit import Invocation, failed_invocation, owner
+from ..gencodes import in_script, in_setting, spelt_out, stand_ins, with_stand_ins
+from ..plan import Plan
+from ..scripts import edits
+
+_ID = "cuda-architecture"
+_REBUILDS = "every CUDA file"
+_OPTION = r"--?(gencode|generate-code|arch|gpu-architecture|code|gpu-code)"
+
+
+def cuda_architecture(case: Case) -> Iterator[Plan]:
+    toolkit = case.facts.used.toolkit or next(iter(case.facts.toolkits), None)
+    if toolkit is None or not toolkit.architectures:
+        return
+    job, gpus = failed_invocation(case), case.facts.gpus.capabilities
+    # nvcc names only the first that it rejects.
+    asked = [*case.facts.used.architectures, *spelt_out(" ".join(job.words) if job else "")]
+    swaps = stand_ins(toolkit, gpus, [*asked, case.detail("architecture") or ""])
+    wanted = _wanted(case, toolkit, asked, swaps)
+    title = f"Build for architecture {', '.join(wanted)}"
+    by_knob = plan_for(
+        case,
+        _ID,
+        title,
+        lambda build: build.set_architectures(wanted),
+        within=owner(case),
+        tweak=partial(_only_for, wanted),
+        recompile=True,
+        rebuilds=_REBUILDS,
+    )
+    replacing = list(_replacing(case, swaps)) if swaps else []
+    # The knob does nothing about a value that comes from elsewhere.
+    if case.build.knobs.architectures or not replacing or (gpus and _is_from_knob(case, swaps)):
+        replacing.insert(0, by_knob)
+    caution = "" if gpus else "No GPU is visible here: check that this suits the one it is for."
+    yield from (replace(plan, caution=caution) for plan in replacing if plan)
+
+
+def _wanted(case: Case, toolkit: Toolkit, asked: list[str], swaps: Mapping[str, str]) -> list[str]:
+    for_gpus = [best_for(toolkit, gpu) for gpu in case.facts.gpus.capabilities]
+    if any(for_gpus):
+        return list(dict.fromkeys(each.name for each in for_gpus if each))
+    names = [swaps.get(each.name, each.name) for each in parse(asked)] or [*swaps.values()]
+    # With nothing to go by, the oldest that will do: its PTX runs on every later GPU.
+    least = next(iter(parse(case.detail("version") or "")), None)
+    known = [each for each in parse(toolkit.architectures) if not least or each >= least]
+    enough = [name for name in names if name in {each.name for each in known}]
+    return list(dict.fromkeys(enough)) or [each.name for each in sorted(known)[:1]]
+
+
+def _is_from_knob(case: Case, swaps: Mapping[str, str]) -> bool:
+    value = owner(case).entries().get("CMAKE_CUDA_ARCHITECTURES", "")
+    return any(each.name in swaps for each in parse(value))
+
+
+def _replacing(case: Case, swaps: Mapping[str, str]) -> Iterator[Plan | None]:
+    """Changes the offending entries where they stand: in a setting, or in the project's files."""
+
+    def tweak(job: Invocation) -> Invocation:
+        return job._replace(words=tuple(with_stand_ins(word, swaps) for word in job.words))
+
+    build = owner(case)
+    title = "Build for architecture " + ", ".join(
+        f"{new} in place of {old}" for old, new in swaps.items()
+    )
+    turn = partial(_in_settings, swaps=swaps)
+    if plan := plan_for(
+        case, _ID, title, turn, within=build, tweak=tweak, recompile=True, rebuilds=_REBUILDS
+    ):
+        yield plan
+    purpose = f"replace {', '.join(swaps)}, which this nvcc does not know"
+    rewrite = partial(in_script, swaps=swaps)
+    if changes := edits(build, purpose, rewrite) or edits(case.build, purpose, rewrite):
+        yield plan_of_edits(case, _ID, f"{title}, by an edit", changes, tweak, _REBUILDS)
+
+
+def _in_settings(build: Build, swaps: Mapping[str, str]) -> Setting | None:
+    def changed(settings: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+        new = ((name, in_setting(name, value, swaps)) for name, value in settings.items())
+        return tuple((name, _once_each(value)) for name, value in new if value != settings[name])
+
+    assignments = dict(word.split("=", 1) for word in build.call.values("") if "=" in word)
+    options = {name.partition(":")[0] for name, _ in build.configuration().options}
+    entries = {
+        n: v for n, v in build.entries().items() if n in options or n.startswith("CMAKE_CUDA_")
+    }
+    setting = Setting(
+        entries=changed(entries),
+        variables=changed(build.environment),
+        arguments=tuple(f"{name}={value}" for name, value in changed(assignments)),
+    )
+    return setting if setting != Setting() else None
+
+
+def _once_each(value: str) -> str:
+    return ";".join(dict.fromkeys(value.split(";")))
+
+
+def _only_for(wanted: list[str], job: Invocation) -> Invocation:
+    pairs = zip(("", *job.words), job.words, strict=False)
+    kept = (
+        w
+        for before, w in pairs
+        if not re.fullmatch(_OPTION, before) and not re.match(f"{_OPTION}(=|$)", w)
+    )
+    return job._replace(words=(*kept, *gencodes(wanted)))

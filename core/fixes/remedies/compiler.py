@@ -1,0 +1,118 @@
+"""Chooses the compilers worth switching to, and one to install if need be."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...machine.compatibility import accepts_host, major, numbers, standard_number, takes_standard
+from ...machine.facts import Compiler
+from ..case import Case
+from ..change import Advice
+from ..culprit import failed_language
+from ..plan import Plan
+from ..steps.install import Install, conda_command, toolchain_prefix
+from ..switching import switch_plan
+
+_MOST_OFFERED = 4
+_OLDEST_ON_CONDA_FORGE = 8
+
+
+def switch_compiler(case: Case) -> Iterator[Plan]:
+    fitting = [each for each in _others(case) if _may_help(case, each)]
+    plans = (switch_plan(case, "switch-compiler", each) for each in fitting[:_MOST_OFFERED])
+    yield from filter(None, plans)
+    version = _version_to_install(case)
+    present = {
+        major(each.version) for each in case.facts.compilers if each.family == "gcc" and each.cxx
+    }
+    if version and version not in present and (plan := _install(case, version)):
+        yield plan
+
+
+def every_other_compiler(case: Case) -> Iterator[Plan]:
+    """For the picker, which leaves the judging to the user."""
+    toolkit = case.facts.used.toolkit
+    for compiler in _others(case):
+        plan = switch_plan(case, "switch-compiler", compiler)
+        if plan and toolkit and accepts_host(toolkit, compiler) is False:
+            yield replace(plan, trial="failed", trial_note=f"{toolkit.label} rejects it")
+        elif plan:
+            yield plan
+
+
+def _in_use(case: Case) -> Compiler | None:
+    """The one that the failed job ran."""
+    used = case.facts.used
+    on_host = failed_language(case) == "cuda" or (
+        case.cause and case.cause.id == "cuda-host-compiler"
+    )
+    return (used.cuda_host if on_host else None) or used.cxx or used.cc
+
+
+def _others(case: Case) -> list[Compiler]:
+    """The system's before conda's, then the same family, then the newest."""
+    used, current = case.facts.used, _in_use(case)
+    roles = [each for each in (used.cxx or used.cc, used.cuda_host) if each]
+    missing = case.cause is not None and case.cause.id == "compiler-missing"
+
+    def is_new(compiler: Compiler) -> bool:
+        same = (os.path.realpath(each.path) == os.path.realpath(compiler.path) for each in roles)
+        return missing or not roles or not all(same)
+
+    whole = (each for each in case.facts.compilers if each.cc and each.cxx and is_new(each))
+    family = current.family if current else "gcc"
+    newest = sorted(whole, key=lambda each: numbers(each.version), reverse=True)
+    return sorted(newest, key=lambda each: (each.origin == "conda", each.family != family))
+
+
+def _may_help(case: Case, compiler: Compiler) -> bool:
+    toolkit, current = case.facts.used.toolkit, _in_use(case)
+    if toolkit and accepts_host(toolkit, compiler) is False:
+        return False
+    if compiler.family == "gcc" and major(compiler.version) > int(case.detail("max_version") or 99):
+        return False
+    standard = case.detail("standard") or ""
+    if "++" in standard and takes_standard(compiler, standard_number(standard) or 0) is False:
+        return False
+    if current is None or current.family != compiler.family or case.cause is None:
+        return True
+    if case.cause.id in ("compiler-too-old", "language-standard"):
+        return numbers(compiler.version) > numbers(current.version)
+    return case.cause.id != "compiler-too-new" or numbers(compiler.version) < numbers(
+        current.version
+    )
+
+
+def _version_to_install(case: Case) -> int | None:
+    current, toolkit = _in_use(case), case.facts.used.toolkit
+    have = major(current.version) if current and current.family == "gcc" else 0
+    limit = int(case.detail("max_version") or (toolkit and toolkit.newest_gcc) or 99)
+    # 12 is the last that builds old code unchanged; 9 the last with -fcommon as its default.
+    wanted = {
+        "compiler-too-old": max(
+            12 if have < 12 else 14, have + 1, major(case.detail("version") or "")
+        ),
+        "compiler-too-new": 12 if have > 12 else min(9, have - 1),
+        "compiler-missing": 12,
+        "cuda-host-compiler": 12,
+    }.get(case.cause.id if case.cause else "", 0)
+    version = min(wanted, limit)
+    return version if version >= _OLDEST_ON_CONDA_FORGE and sys.platform == "linux" else None
+
+
+def _install(case: Case, version: int) -> Plan | None:
+    processor = os.uname().machine
+    prefix = toolchain_prefix(f"gcc-{version}")
+    spec = f"gxx_linux-{'64' if processor == 'x86_64' else processor}={version}"
+    title = f"Install gcc {version} from conda-forge, without root, and build with it"
+    command = conda_command(prefix, spec, case.variables)
+    if command is None:
+        advice = Advice("Put micromamba, mamba or conda on PATH, then ask for the fixes again")
+        return Plan("install-compiler", title, (advice,), downloads=True)
+    programs = f"{prefix}/bin/{processor}-conda-linux-gnu"
+    compiler = Compiler("gcc", str(version), f"{programs}-g++", f"{programs}-gcc", "conda")
+    install = Install(f"gcc {version} (about 150 MB; 1 GB on disk)", prefix, command, compiler.path)
+    plan = switch_plan(case, "install-compiler", compiler, first=[install])
+    return plan and replace(plan, title=title, downloads=True, rehearsal=None)

@@ -1,0 +1,86 @@
+"""A build folder that no longer fits its place, and files that a cut-off build left half written."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...buildsystems.answers import Change as Setting
+from ..case import Case
+from ..culprit import failed_invocation, inside, owner
+from ..plan import Plan
+from ..products import is_binary, objects, walk
+from ..reconfigure import configuring
+from ..steps.move import MoveAside
+from ..trials.configure import ConfigureTrial
+
+_PRODUCT = r"\.(o|obj|a|so[.\d]*|[gp]ch)"
+
+
+def fresh_build_folder(case: Case) -> Iterator[Plan]:
+    build = owner(case)
+    if not build.entries() or build.system not in ("cmake", "meson"):
+        return
+    # Another generator has another build program, and the old one may be what has gone.
+    setting = Setting(fresh=True, forget=("CMAKE_MAKE_PROGRAM",))
+    if steps := configuring(case, build, setting):
+        yield Plan(
+            "fresh-build-folder",
+            "Start the build folder afresh, keeping its options",
+            steps,
+            rebuilds="everything",
+            rehearsal=ConfigureTrial(build, setting),
+        )
+
+
+def remove_truncated(case: Case) -> Iterator[Plan]:
+    if step := setting_aside_truncated(case):
+        names = ", ".join(os.path.basename(path) for path in step.paths[:3])
+        more = ", …" if len(step.paths) > 3 else ""
+        rebuilds = "those files, and what is linked from them"
+        yield Plan("remove-truncated", f"Make {names}{more} again", (step,), rebuilds=rebuilds)
+
+
+def setting_aside_truncated(case: Case) -> MoveAside | None:
+    """The file that the linker names, and others like it that it has not got to yet."""
+    build = case.build
+    paths = [*_named(case)]
+    if build.in_source:
+        compiled = objects(build.build_folder, case.project_root)
+    else:
+        top = Path(os.path.realpath(build.build_folder))
+        compiled = [
+            str(p / name) for p, _, files in walk(top) for name in files if name.endswith(".o")
+        ]
+    members = re.findall(r"\.a\(([^()/]+)\)", case.failure.text if case.failure else "")
+    paths += (p for p in compiled if os.path.basename(p) in members or _is_blank(p))
+    found = tuple(dict.fromkeys(paths))
+    what = "the files that were left half written"
+    return MoveAside(build.build_folder, found, what, products=True) if found else None
+
+
+def _is_blank(path: str) -> bool:
+    """Empty, or zeros after a power cut. It may rightly be LLVM bitcode, which is no ELF."""
+    if not os.path.isfile(path) or is_binary(Path(path)):
+        return False
+    with open(path, "rb") as file:
+        return not file.read(4).strip(b"\0")
+
+
+def _named(case: Case) -> Iterator[str]:
+    """Only what the build can make again: a log's word is not enough to move a file."""
+    failure, job, build = case.failure, failed_invocation(case), case.build
+    if failure is None:
+        return
+    cwd = job.cwd if job else failure.directory or build.build_folder
+    killed = case.cause is not None and case.cause.id == "out-of-memory"
+    # A linker that is killed leaves an empty output, which make then takes for finished.
+    name = failure.job if killed else case.detail("object")
+    path = os.path.realpath(
+        os.path.join(build.build_folder if killed and not job else cwd, name or "")
+    )
+    if not os.path.isfile(path) or not inside(path, build.build_folder):
+        return
+    is_made = not build.in_source or build.job_command(os.path.relpath(path, cwd), cwd)
+    if is_made and (_is_blank(path) if killed else re.search(f"{_PRODUCT}$", path)):
+        yield path

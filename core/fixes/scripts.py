@@ -1,0 +1,60 @@
+"""The project's own build scripts, for fixes that must look at or edit a hard-coded value."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..buildsystems.build import Build
+from .products import ASIDE
+from .steps.edit import EditFile
+
+_NAMES = {
+    "cmake": r"CMakeLists\.txt|.*\.cmake",
+    "meson": r"meson\.build",
+    "autotools": r"Makefile\.am|configure\.ac",
+    "ninja": r".*\.ninja",
+    "python": r"setup\.py|setup\.cfg|pyproject\.toml|CMakeLists\.txt|.*\.cmake|meson\.build",
+}
+_MAKEFILES = r"(GNU)?[Mm]akefile(\.\w+)?|.*\.(mk|mak|sh)|make\.inc"
+_LARGEST = 1 << 20
+
+
+def build_scripts(build: Build) -> Iterator[tuple[str, str]]:
+    """The path and text of each, top ones first. Latin-1 gives back every byte unchanged."""
+    pattern = re.compile(_NAMES.get(build.system, _MAKEFILES))
+    for parent, folders, files in os.walk(build.source_folder):
+        folders[:] = sorted(set(folders) - {".git", ASIDE, "CMakeFiles", "site-packages"})
+        if parent != build.source_folder and "CMakeCache.txt" in files:
+            folders[:] = [name for name in folders if name == "_deps"]
+            continue
+        for path in (Path(parent, name) for name in sorted(files) if pattern.fullmatch(name)):
+            if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size < _LARGEST:
+                yield str(path), path.read_bytes().decode("latin-1")
+
+
+def mentions(build: Build, pattern: str) -> bool:
+    return any(re.search(pattern, without_comments(text)) for _, text in build_scripts(build))
+
+
+def without_comments(text: str) -> str:
+    """Blanked, so that positions stay as they were."""
+    return re.sub(r"(?<!\S)#[^\n]*", lambda comment: " " * len(comment[0]), text)
+
+
+def replaced(text: str, pattern: str, replacement: Callable[[re.Match[str]], str]) -> str:
+    """Like re.sub, but comments are neither matched nor changed."""
+    code = without_comments(text)
+    for match in reversed(list(re.finditer(pattern, code))):
+        if (new := replacement(match)) != match[0]:
+            text = text[: match.start()] + new + text[match.end() :]
+    return text
+
+
+def edits(build: Build, purpose: str, rewrite: Callable[[str], str]) -> tuple[EditFile, ...]:
+    changed = {os.path.realpath(path): (text, rewrite(text)) for path, text in build_scripts(build)}
+    return tuple(
+        EditFile(path, purpose, old.encode("latin-1"), new.encode("latin-1"))
+        for path, (old, new) in changed.items()
+        if new != old
+    )

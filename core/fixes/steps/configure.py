@@ -1,0 +1,130 @@
+"""Runs CMake, meson or a configure script, and checks the result: they exit 0 after ignoring a
+setting, or after dropping others."""
+
+import os
+import re
+from pathlib import Path
+
+from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Pairs
+from ...buildsystems.build import Build
+from ...buildsystems.locate import locate
+from ...runs.request import Step
+from ..change import Bench, Change, FixError
+from ..commands import shown
+from ..culprit import invocation_of
+
+_ON = r"(?i)on|true|yes|y|1"
+
+
+class Configure(Change, frozen=True):
+    folder: str
+    step: Step
+    entries: Pairs = ()
+    fresh: bool = False
+    """The folder was emptied first, so undoing that undoes this."""
+    kept: Pairs = ()
+    """The options from before."""
+    cxx: str | None = None
+    """The C++ compiler that must be in use afterwards."""
+    job: str = ""
+    words: tuple[str, ...] = ()
+    """What the command of `job` must hold afterwards."""
+    old_error: str | None = None
+    """Set if configuring failed before. It may fail again, further on, but not with this."""
+
+    def describe(self) -> str:
+        if self.fresh:
+            return f"Configure {self.folder} afresh, with the same generator and options"
+        settings = ", ".join(f"{name}={value}" for name, value in self.entries)
+        return f"Configure {self.folder} " + (f"with {settings}" if settings else "again")
+
+    def preview(self) -> tuple[str, ...]:
+        return (shown(self.step.command, self.step.cwd, dict(self.step.variables)),)
+
+    def apply(self, bench: Bench) -> None:
+        before = self._build(bench).entries()
+        bench.note("before", {name: before.get(name) for name, _ in self.entries})
+        outcome = bench.run(self.step.command, self.step.cwd, dict(self.step.variables))
+        if not outcome.passed:
+            if self.old_error in (None, outcome.complaint()):
+                raise FixError(f"configuring failed: {outcome.complaint()}")
+            bench.say(f"Configuring now stops at another error: {outcome.complaint()}")
+        bench.note("passed", outcome.passed)
+        bench.note("after", self._watched(bench))
+
+    def verify(self, bench: Bench) -> None:
+        if not bench.recall("passed", bool):
+            return
+        build = self._build(bench)
+        entries = build.entries()
+        for name, value in self.kept:
+            name, _, kind = name.partition(":")
+            now = entries.get(name, value)
+            if kind == "BOOL" and re.fullmatch(_ON, value) and not re.fullmatch(_ON, now):
+                raise FixError(f"configuring turned {name} off")
+        used = build.configuration().cxx_compiler
+        if self.cxx and used and os.path.realpath(used) != os.path.realpath(self.cxx):
+            raise FixError(f"the project's own files choose {used}, whatever they are told")
+        job = invocation_of(build, self.job) if self.words else None
+        if job and not set(self.words) <= set(job.words):
+            raise FixError(f"{' '.join(self.words)} did not reach the command for {self.job}")
+
+    def objection(self, bench: Bench) -> str | None:
+        now = self._watched(bench)
+        after = bench.recall("after", dict[str, str]) or {}
+        finished = bench.recall("passed", bool)
+        for name, value in now.items():
+            # An option that the project declared since is no choice of the user's.
+            chosen = name not in after and finished and self._is_undeclared(name, bench)
+            if chosen or after.get(name, value) != value:
+                back = f"set it back to {after[name]!r}" if name in after else "remove it"
+                return f"{name} has been set to {value!r} since; {back}, or delete {self.folder}"
+        return None
+
+    def undo(self, bench: Bench) -> None:
+        before = bench.recall("before", dict[str, str | None])
+        build = self._build(bench)
+        if self.fresh or before is None or not build.entries():
+            return
+        removable = build.system == "cmake"
+        old = tuple((n, v or "") for n, v in before.items() if v is not None or not removable)
+        if step := build.configure_step(Setting(entries=old)):
+            removed = (f"-U{name}" for name, value in before.items() if removable and value is None)
+            # It may fail as it did before the fix; the old values are stored even so.
+            bench.run((*step.command, *removed), step.cwd)
+
+    def _build(self, bench: Bench) -> Build:
+        """Without the user's variables, so that it answers from the folder alone."""
+        environment = {"PATH": bench.environment.get("PATH", os.defpath)}
+        return locate(Step("build", ("make",), self.folder), environment)
+
+    def _watched(self, bench: Bench) -> dict[str, str]:
+        """The settings that undoing would replace."""
+        build = self._build(bench)
+        if self.fresh:
+            return {n.partition(":")[0]: v for n, v in build.configuration().options}
+        entries = build.entries()
+        return {name: entries[name] for name, _ in self.entries if name in entries}
+
+    def _is_undeclared(self, name: str, bench: Bench) -> bool:
+        """Only an option that came from a command line is listed without a type."""
+        return name in dict(self._build(bench).configuration().options)
+
+
+class RedoSubBuild(Change, frozen=True):
+    """An ExternalProject is built only while it has no stamp."""
+
+    stamp: str
+
+    def describe(self) -> str:
+        return f"Have the sub-build {Path(self.stamp).name.removesuffix('-build')} build again"
+
+    def preview(self) -> tuple[str, ...]:
+        return (shown(("rm", "-f", self.stamp)),)
+
+    def apply(self, bench: Bench) -> None:
+        Path(self.stamp).unlink(missing_ok=True)
+
+    def undo(self, bench: Bench) -> None:
+        self.apply(bench)

@@ -1,0 +1,99 @@
+"""The plan for building with one particular compiler: C, C++ and nvcc's host together."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..buildsystems.answers import Change as Setting
+from ..buildsystems.build import Build
+from ..machine.compatibility import standard_spelling
+from ..machine.facts import Compiler
+from . import conda
+from .adjust import plan_for
+from .case import Case
+from .change import Change
+from .culprit import Invocation, configurable, failed_configuring, failed_invocation
+from .plan import Plan, Rehearsal
+from .scripts import mentions
+from .settings import combined, first_on_path
+from .steps.provide import provide, stand_in
+from .trials.job import JobTrial
+from .trials.sample import SampleTrial
+
+_BARE_CALL = r"(?m)^\s+@?(\S*ccache\s+)?(g\+\+|gcc|c\+\+|cc)\s"
+
+
+def switch_plan(
+    case: Case, id: str, compiler: Compiler, first: Sequence[Change] = ()
+) -> Plan | None:
+    steps = [*first]
+    cc, cxx = compiler.cc or "", compiler.cxx or ""
+    if scripts := conda.wrappers(case, compiler):
+        steps.append(scripts)
+        cc, cxx = scripts.path("gcc"), scripts.path("g++")
+    top, stand_ins = case.build, None
+    if _calls_by_name(case, cc, cxx):
+        names = {"gcc": cc, "cc": cc, "g++": cxx, "c++": cxx}
+        if (job := failed_invocation(case)) and not job.is_nvcc and os.sep not in job.words[0]:
+            names[job.words[0]] = cxx if "++" in job.words[0] else cc
+        files = {name: stand_in(program) for name, program in names.items()}
+        stand_ins = provide(top.build_folder, f"stand-ins that run {compiler.label}", files)
+        steps.append(stand_ins)
+
+    def turn(build: Build) -> Setting | None:
+        setting = build.set_compilers(cc, cxx)
+        if build is not top or stand_ins is None:
+            return setting
+        usual = Setting(variables=(("CC", cc), ("CXX", cxx), ("CUDAHOSTCXX", cxx)))
+        return combined(usual, setting, first_on_path(build, stand_ins.folder))
+
+    title = f"Build with {compiler.label}"
+    plan = plan_for(case, id, title, turn, first=steps, recompile=True, rebuilds="everything")
+    if plan is None:
+        return None
+    caution = "Its programs load libraries from its conda folder, so keep that." if scripts else ""
+    rehearsal = plan.rehearsal if failed_configuring(case) else _trial(case, compiler)
+    return replace(plan, rehearsal=rehearsal, caution=caution)
+
+
+def with_host(job: Invocation, host: str) -> Invocation:
+    """The last -ccbin wins, and NVCC_APPEND_FLAGS comes last of all."""
+    words, named = [], ("-ccbin", "--compiler-bindir")
+    for before, word in zip(("", *job.words), job.words, strict=False):
+        if before not in named and word.partition("=")[0] not in named:
+            words.append(word)
+    return job._replace(words=(*words, "-ccbin", host), variables=(("NVCC_APPEND_FLAGS", ""),))
+
+
+def _calls_by_name(case: Case, cc: str, cxx: str) -> bool:
+    """Whether the build may call `g++` itself, which no variable changes."""
+    build = case.build
+    if configurable(build) or build.system in ("python", "compiler"):
+        return False
+    return build.set_compilers(cc, cxx) is None or mentions(build, _BARE_CALL)
+
+
+def _trial(case: Case, compiler: Compiler) -> Rehearsal:
+    cc, cxx = compiler.cc or "", compiler.cxx or ""
+    flags = conda.system_flags(case, compiler)
+
+    def tweak(job: Invocation) -> Invocation:
+        if job.is_nvcc:
+            return with_host(job, cxx)
+        return job.run_by(cxx if job.language == "cxx" else cc).adding(*flags)
+
+    job = failed_invocation(case)
+    # Linking the old compiler's objects says nothing about the new one.
+    if job and not any(word.endswith(".o") and job.links for word in job.words):
+        return JobTrial(tweak)
+    used = case.facts.used
+    standard = (
+        standard_spelling(compiler, used.standard) or f"c++{used.standard}"
+        if used.standard
+        else None
+    )
+    return SampleTrial(
+        (cxx, *flags, *([f"-std={standard}"] if standard else [])),
+        (used.toolkit.nvcc, "-ccbin", cxx) if used.toolkit else (),
+    )

@@ -1,0 +1,1 @@
+"""Rehearsals: each repeats the failed work, with a change, in scratch space."""

@@ -1,0 +1,87 @@
+"""Configures a copy of the sources, since configuring often writes among them."""
+
+import os
+import threading
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...buildsystems.answers import Change as Setting
+from ...buildsystems.build import Build
+from ...buildsystems.folder import build_folder
+from ...diagnosis.diagnose import diagnose
+from ..case import Case
+from ..change import Change
+from ..commands import Outcome, run_command
+from ..culprit import inside
+from ..plan import Rehearsal, Verdict
+from ..products import configured_state
+from ..reconfigure import configure_step
+from ..steps.edit import EditFile
+from ..steps.install import Install
+from ..steps.provide import Provide
+from .mirror import Mirror, TooLargeError
+
+# No download and no entry in ~/.cmake may come of a trial.
+_CONTAINED = ("-DFETCHCONTENT_FULLY_DISCONNECTED=ON", "-DCMAKE_EXPORT_NO_PACKAGE_REGISTRY=ON")
+
+
+class ConfigureTrial(Rehearsal, frozen=True):
+    build: Build
+    setting: Setting
+    first: tuple[Change, ...] = ()
+
+    def run(self, case: Case, scratch: Path, cancel: threading.Event) -> Verdict:
+        build = self.build
+        step = configure_step(build, replace(self.setting, fresh=True))
+        if step is None or any(isinstance(each, Install) for each in self.first):
+            return Verdict("untried", "it cannot be tried before the download")
+        provided = [each for each in self.first if isinstance(each, Provide)]
+        sources = case.project_root if inside(build.source_folder, case.project_root) else ""
+        folders = [sources or build.source_folder, build.build_folder]
+        mirror = Mirror(scratch, [*folders, *(each.folder for each in provided)])
+        try:
+            self._copy(mirror, folders[0], cancel)
+        except TooLargeError as error:
+            return Verdict("untried", str(error))
+        for each in provided:
+            replace(each, folder=str(mirror.of(each.folder))).write()
+        command = [self._program(step.command[0], mirror), *map(mirror.translate, step.command[1:])]
+        cwd = mirror.of(step.cwd)
+        cwd.mkdir(parents=True, exist_ok=True)
+        if not inside(build_folder(command, str(cwd)), mirror.root):
+            return Verdict("untried", "the command cannot be pointed at scratch space")
+        variables = {name: self._program(value, mirror) for name, value in step.variables}
+        command += _CONTAINED if build.system == "cmake" else ()
+        outcome = run_command(command, str(cwd), {**build.environment, **variables}, cancel)
+        return _verdict(outcome, case, mirror)
+
+    def _copy(self, mirror: Mirror, sources: str, cancel: threading.Event) -> None:
+        build = self.build
+        state = configured_state(build.build_folder, True) if build.in_source else None
+        mirror.fill(sources, cancel, leave_out=[build.build_folder] if state is None else state)
+        # Sources that were downloaded lie in a build folder.
+        for folder in (build.source_folder, *Path(build.build_folder).glob("_deps/*-src")):
+            if not mirror.of(str(folder)).exists():
+                mirror.fill(str(folder), cancel)
+        mirror.of(build.build_folder).mkdir(parents=True, exist_ok=True)
+        for edit in self.first:
+            if isinstance(edit, EditFile) and mirror.of(edit.path).exists():
+                mirror.of(edit.path).write_bytes(edit.after)
+
+    def _program(self, value: str, mirror: Mirror) -> str:
+        """Programs stay where they are, but for a configure script and those yet to be written."""
+        ours = any(isinstance(each, Provide) and each.folder in value for each in self.first)
+        return mirror.translate(value) if ours or os.path.basename(value) == "configure" else value
+
+
+def _verdict(outcome: Outcome, case: Case, mirror: Mirror) -> Verdict:
+    if outcome.passed:
+        return Verdict("passed")
+    outcome = outcome._replace(output=outcome.output.replace(mirror.root, ""))
+    complaint, findings = outcome.complaint(), outcome.findings()
+    fixes = diagnose(findings.failures[0], findings).fixes if findings.failures else ()
+    same_kind = case.cause and set(fixes) & set(case.cause.fixes)
+    if same_kind or (case.failure and case.failure.message == complaint):
+        return Verdict("failed", complaint)
+    return Verdict("untried", f"it gets past this error, and stops at: {complaint}")

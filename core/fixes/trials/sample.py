@@ -1,0 +1,30 @@
+"""Tries a compiler on a small program, for when there is no failed command to repeat."""
+
+import threading
+from pathlib import Path
+
+from ..case import Case
+from ..commands import run_command
+from ..plan import Rehearsal, Verdict
+
+_PROGRAM = "#include <iostream>\n#include <string>\nint main() { std::cout << std::string(); }\n"
+
+
+class SampleTrial(Rehearsal, frozen=True):
+    compiler: tuple[str, ...]
+    nvcc: tuple[str, ...] = ()
+
+    def run(self, case: Case, scratch: Path, cancel: threading.Event) -> Verdict:
+        commands = [(*self.compiler, "sample.cc", "-o", "sample"), ("./sample",)]
+        if self.nvcc:
+            commands.append((*self.nvcc, "-x", "cu", "-c", "sample.cc", "-o", "sample.o"))
+        (scratch / "sample.cc").write_text(_PROGRAM)
+        for command in commands:
+            outcome = run_command(command, str(scratch), case.build.environment, cancel)
+            if not outcome.passed:
+                return Verdict("failed", f"on a small program: {outcome.complaint()}")
+        if case.failure:
+            return Verdict(
+                "untried", "it builds a small program; the failed job cannot be repeated"
+            )
+        return Verdict("passed", "on a small program")
