@@ -10,7 +10,6 @@ from collections.abc import Mapping
 _NAME = r"\w(?:[\w.+-]{0,100}[\w+])?"
 _PLAIN_PATH = r"[\w./][\w./+@-]{0,300}"
 _PATH = r'[^\s"-][^"\n]{0,300}?'
-_PROSE = r"[^\n]{1,300}?"
 _VERSION = r"\d{1,8}(?:\.\d{1,8}){0,3}"
 
 SHAPES = {
@@ -20,21 +19,22 @@ SHAPES = {
     "dso": _PLAIN_PATH,
     "flag": r"[-/][\w=+.,:/-]{1,100}",
     "found": _VERSION,
+    "gpu": r"[\d., ]{1,40}",
     "header": _PLAIN_PATH,
     "host": _NAME,
     "include": r"[a-z_]{1,30}(?:\.h)?",
+    "known": r"[\w, ]{1,200}",
     "library": _NAME,
     "max_version": _VERSION,
+    "memory": r"[\d.]{1,8} \w{1,3}",
     "module": r"\w(?:[\w.]{0,100}\w)?",
-    "namespace": r"\w[\w:]{0,100}",
     "object": _PLAIN_PATH,
     "package": _NAME,
     "path": _PATH,
     "policy": r"CMP\d{4}",
-    "reason": _PROSE,
     "standard": r"(?:c|gnu)(?:\+\+)?\d\w",
     "submodule": _PATH,
-    "symbol": _PROSE,
+    "symbol": r"[^\n]{1,300}?",
     "target": _PATH,
     "tool": _NAME,
     "url": r'\w{2,8}://[^\s"]{1,300}',

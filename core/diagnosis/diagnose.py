@@ -17,6 +17,7 @@ from .wording import clipped, fill
 if TYPE_CHECKING:
     from ..jobs.kills import Kills
     from ..machine.facts import Facts
+    from ..projects.profile import Profile
 
 SPECIFIC, VAGUE = 40, 20
 # A specific message is believed even some lines from the error, but a vague one only within it.
@@ -38,21 +39,45 @@ class _Match(NamedTuple):
 
 
 def diagnose(
-    failure: Failure, findings: Findings, facts: Facts | None = None, kills: Kills | None = None
+    failure: Failure,
+    findings: Findings,
+    facts: Facts | None = None,
+    kills: Kills | None = None,
+    profile: Profile | None = None,
 ) -> Cause:
     """`facts` and `kills` must be those of the machine that printed the log, or None."""
     rulebook = load_rulebook()
     scene = Scene(failure, findings, facts, kills, rulebook.translations)
     skipped = tuple(f"A rule file was left out: {problem}" for problem in rulebook.problems)
     match = _refined(next(_matches(rulebook.rules, scene)), rulebook.rules, scene)
+    error_text = "\n".join(scene.diagnostic.lines)
+    faults = profile.known_faults(match.rule.cause, error_text) if profile else ()
+    known = (f"Known upstream: {fault.summary} {fault.link}" for fault in faults)
     return Cause(
         id=match.rule.cause,
         summary=fill(match.rule.summary, match.details),
         advice=fill(match.rule.advice, match.details),
-        evidence=(*dict.fromkeys(match.evidence), *skipped),
+        evidence=(*dict.fromkeys(match.evidence), *known, *skipped),
         details=match.details,
         fixes=match.rule.fixes,
         rule=match.rule.id,
+    )
+
+
+def parallel_race(failure: Failure) -> Cause:
+    """For a failure that did not recur when what was left of the build ran one job at a time."""
+    details = well_shaped({"target": failure.job or failure.file})
+    summary = "[{target}|A job] fails only in a parallel build: it ran before something it needs."
+    return Cause(
+        id="parallel-race",
+        summary=fill(summary, details),
+        advice="The build files lack a dependency. Make that target depend on what it reads, "
+        "such as a generated header; until then a clean parallel build may fail again.",
+        evidence=(
+            f"In parallel: {clipped(failure.text.strip(), _LONGEST_EVIDENCE)}",
+            "The same build passed with one job at a time.",
+        ),
+        details=details,
     )
 
 
@@ -60,7 +85,9 @@ def _matches(rules: Sequence[Rule], scene: Scene) -> Iterator[_Match]:
     for ranks, reach in _SEARCHES:
         for rule in rules:
             if rule.rank in ranks and not rule.refines:
-                scope = reach if rule.scope == "error" else max(reach, rule.scope, key=_WIDENING.index)
+                scope = (
+                    reach if rule.scope == "error" else max(reach, rule.scope, key=_WIDENING.index)
+                )
                 if match := _try(rule, scene, scope, None):
                     yield match
     yield _Match(_UNKNOWN, {}, ())

@@ -88,7 +88,7 @@ def validate(path: Path, rules: Sequence[WrittenRule], other_ids: Collection[str
 def _problems(
     rule: WrittenRule, earlier_ids: list[str], refinable: list[str]
 ) -> Iterator[tuple[str, str]]:
-    from ..fixes.remedies.registry import FIX_NAMES
+    from ..fixes.registry import BUILDERS
 
     if rule.id in earlier_ids:
         yield "id", f"{rule.id!r} is used twice"
@@ -104,7 +104,7 @@ def _problems(
         ("details", "detail", rule.details, SHAPES),
         ("refines", "cause or rule", rule.refines, refinable),
         ("checks", "check", rule.checks, CHECKS),
-        ("fixes", "fix", rule.fixes, FIX_NAMES),
+        ("fixes", "fix", rule.fixes, BUILDERS),
     ):
         yield from ((key, _unknown(kind, name, known)) for name in names if name not in known)
     for name in rule.details.keys() - well_shaped(rule.details):

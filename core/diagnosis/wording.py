@@ -1,4 +1,8 @@
-"""Fills a rule's sentences with details. A part in [brackets] is left out if it lacks one."""
+"""Fills a rule's sentences with details.
+
+A part in [brackets] is left out if it lacks a detail; in [one|another] the first that lacks none
+is used.
+"""
 
 import re
 from collections.abc import Mapping
@@ -12,13 +16,12 @@ def placeholders(template: str) -> list[str]:
     return re.findall(_PLACEHOLDER, template)
 
 
-def required_placeholders(template: str) -> list[str]:
-    return placeholders(re.sub(_OPTIONAL, "", template))
-
-
 def fill(template: str, details: Mapping[str, str]) -> str:
+    def complete(choice: str) -> bool:
+        return all(key in details for key in placeholders(choice))
+
     def optional(part: re.Match[str]) -> str:
-        return part[1] if all(key in details for key in placeholders(part[1])) else ""
+        return next(filter(complete, part[1].split("|")), "")
 
     def detail(placeholder: re.Match[str]) -> str:
         return clipped(details.get(placeholder[1], "(unknown)"), _LONGEST_DETAIL)

@@ -5,8 +5,57 @@ from importlib import import_module
 from ..scene import Scene
 from .verdict import Details, Verdict
 
-CHECKS: dict[str, str] = {
+_MODULES = {
+    "checkout": (
+        "looks-vendored",
+        "in-unfetched-submodule",
+        "submodule-at-wrong-commit",
+        "checkout-tags",
+    ),
+    "cuda": (
+        "host-compiler",
+        "host-compiler-unsupported",
+        "architecture-support",
+        "architecture-too-new",
+        "architecture-too-old",
+        "built-architectures",
+        "gpu-state",
+        "no-driver",
+        "cuda-versions",
+        "installed-toolkits",
+        "bundled-cub",
+    ),
+    "machine": (
+        "free-disk",
+        "open-file-limit",
+        "installed-compilers",
+        "installed-cmakes",
+        "python-in-use",
+        "runtime-libraries",
+    ),
+    "memory": (
+        "killed-job",
+        "kernel-counted-kill",
+        "kernel-counted-no-kill",
+    ),
+    "names": (
+        "error-place",
+        "lower-case-tool",
+        "well-known-tool",
+        "tool-is-compiler",
+        "tool-of-macro",
+        "library-of-dso",
+    ),
+    "standards": (
+        "compiler-in-use",
+        "recent-standard-name",
+        "recent-standard-header",
+        "standard-include",
+        "compiler-lacks-feature",
+        "standard-already-on",
+    ),
 }
+CHECKS = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def run_check(name: str, scene: Scene, details: Details) -> Verdict | None:

@@ -1,0 +1,83 @@
+"""Whether the state of the git checkout explains a failure."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from ..scene import Scene
+from .verdict import Details, Verdict, noted
+
+if TYPE_CHECKING:
+    from ...machine.facts import Submodule
+
+_VENDORED = (
+    r"(?i)(?:^|/)(?:third[-_]?party|3rd[-_]?party|external|extern|vendor|deps|submodules)/[^/]+/"
+)
+_MADE_BY_THE_BUILD = r"(?:^|/)(?:build|install)[^/]*/|\.(?:a|o|so|lib|dylib)$"
+
+
+def looks_vendored(scene: Scene, details: Details) -> Verdict | None:
+    """A guess from the path alone, so only for when the checkout cannot be asked."""
+    path = details.get("path") or details.get("header", "")
+    if scene.facts or re.search(_MADE_BY_THE_BUILD, path):
+        return None
+    return Verdict() if re.search(_VENDORED, path) else None
+
+
+def in_unfetched_submodule(scene: Scene, details: Details) -> Verdict | None:
+    empty = _submodules(scene, "never-fetched", "emptied")
+    culprit = _named(empty, scene, details)
+    if culprit is None and "header" in details and empty:
+        from ..packages import provider
+
+        # A header is named without its include folder, so nothing may link it to the submodule.
+        if provider(details) is None:
+            culprit = next((each for each in empty if each.needed is not False), None)
+    return _blame(culprit)
+
+
+def submodule_at_wrong_commit(scene: Scene, details: Details) -> Verdict | None:
+    moved = _submodules(scene, "wrong-commit")
+    culprit = _named(moved, scene, details)
+    # A linker names only the symbol. Commits of the user's own are there on purpose.
+    if culprit is None and scene.failure.tool == "linker":
+        suspects = (each for each in moved if each.needed is not False and not each.own_commits)
+        culprit = next(suspects, None)
+    return _blame(culprit)
+
+
+def checkout_tags(scene: Scene, details: Details) -> Verdict:
+    checkout = scene.facts.checkout if scene.facts else None
+    if checkout is None:
+        return Verdict()
+    return noted(
+        "This is a shallow clone" if checkout.shallow else None,
+        None if checkout.has_tags else "It has no tags",
+        checkout.version_from_tags and f"{checkout.version_from_tags} runs `git describe`",
+    )
+
+
+def _submodules(scene: Scene, *states: str) -> list[Submodule]:
+    checkout = scene.facts.checkout if scene.facts else None
+    return [each for each in checkout.submodules if each.state in states] if checkout else []
+
+
+def _named(submodules: list[Submodule], scene: Scene, details: Details) -> Submodule | None:
+    """The submodule whose path the diagnostic holds, else whose name is in what is missing."""
+    for each in submodules:
+        if re.search(rf"(?<![\w.-]){re.escape(each.path)}(?![\w-])", scene.diagnostic.uniform):
+            return each
+    keys = ("header", "path", "library", "module", "symbol", "package")
+    missing = " ".join(details.get(key, "") for key in keys).lower()
+    for each in submodules:
+        name = each.path.rpartition("/")[2].lower().removeprefix("lib")
+        if name and re.search(rf"(?<![a-z])(?:lib)?{re.escape(name)}(?![a-z])", missing):
+            return each
+    return None
+
+
+def _blame(submodule: Submodule | None) -> Verdict | None:
+    if submodule is None:
+        return None
+    return noted(f"{submodule.path} {submodule.trouble}", submodule=submodule.path)

@@ -1,0 +1,49 @@
+"""The compiler and the CUDA toolkit behind a failure: by the machine's facts, else by the log."""
+
+import re
+
+from ...machine.facts import Compiler, Toolkit
+from ..scene import Scene
+
+_GCC_IN_LOG = (
+    r"/include/c\+\+/(\d[\d.]{0,10})/",
+    r"(?:CXX|C) compiler identification is GNU (\d[\d.]{0,10})",
+    r"compiler for the host machine: .{0,200}?\(gcc (\d[\d.]{0,10})",
+)
+_CUDA_IN_LOG = (
+    r"CUDA compiler identification is NVIDIA (\d\d?\.\d)",
+    r"Cuda compilation tools, release (\d\d?\.\d)",
+    r"(?i)Found CUDA(?:Toolkit)?: .{0,200}?version \"(\d\d?\.\d)",
+    r"(?i)cuda[-/\\]v?(\d\d?\.\d)",
+)
+
+
+def compiles_cuda(scene: Scene) -> bool:
+    failure = scene.failure
+    return failure.tool == "nvcc" or ".cu" in f"{failure.job} {failure.file}"
+
+
+def failed_compiler(scene: Scene) -> Compiler | None:
+    if scene.facts:
+        used = scene.facts.used
+        is_c = (scene.failure.file or "").endswith(".c")
+        chosen = used.cuda_host if compiles_cuda(scene) else used.cc if is_c else used.cxx
+        if chosen:
+            return chosen
+    version = _first(_GCC_IN_LOG, scene.log.uniform)
+    return Compiler("gcc", version, cxx=None, cc=None) if version else None
+
+
+def failed_toolkit(scene: Scene) -> Toolkit | None:
+    if scene.facts and scene.facts.used.toolkit:
+        return scene.facts.used.toolkit
+    if version := _first(_CUDA_IN_LOG, scene.log.uniform):
+        from ...machine.releases import cuda_release
+
+        return cuda_release(version)
+    return None
+
+
+def _first(patterns: tuple[str, ...], text: str) -> str | None:
+    matches = (re.search(pattern, text) for pattern in patterns)
+    return next((match[1] for match in matches if match), None)

@@ -1,0 +1,57 @@
+"""Checks that tidy or classify a name taken from the log."""
+
+import re
+
+from ..scene import Scene
+from .verdict import Details, Verdict, noted
+
+_COMPILER = (
+    r"(?:[\w.]+-){0,4}(?:cc|c\+\+|gcc|g\+\+|clang|clang\+\+|clang-cl|gfortran|g77|f77|f95|flang|cl"
+    r"|icc|icpc|icx|icpx|ifort|ifx|nvc|nvc\+\+|nvfortran|pgcc|pgf90|xlc)(?:-?[\d.]+)?(?:\.exe)?"
+)
+# Configure scripts word "X not found" alike for programs and libraries.
+_BUILD_TOOLS = (
+    "aclocal ar asciidoc autoconf automake autopoint autoreconf awk bazel bc bison cargo ccache"
+    " cmake doxygen flex gawk git glslc gmake go gperf help2man intltool java javac lex libtool"
+    " libtoolize llvm-config m4 make makeinfo meson msgfmt nasm ninja node npm pandoc patch patchelf"
+    " perl pkg-config pkgconf protoc qmake ragel re2c rsync ruby rustc scons sphinx-build swig"
+    " unzip wget xsltproc xxd yacc yasm"
+)
+_MACRO_OWNERS = {
+    r"LT_|LIBTOOL|A[CM]_(?:PROG_LIBTOOL|LIBTOOL|(?:EN|DIS)ABLE_(?:STATIC|SHARED))": "libtoolize",
+    r"PKG_|AC_(?:MSG_|DEFINE|SUBST)": "pkg-config",
+    r"AX_": "autoconf-archive",
+    r"AM_(?:GNU_GETTEXT|ICONV|NLS)": "autopoint",
+    r"AM_(?:INIT_AUTOMAKE|CONDITIONAL)": "automake",
+}
+
+
+def error_place(scene: Scene, details: Details) -> Verdict:
+    failure = scene.failure
+    return noted(path=(failure.user_frame or failure).file)
+
+
+def lower_case_tool(scene: Scene, details: Details) -> Verdict:
+    tool = details.get("tool", "").lower()
+    return noted(tool="pkg-config" if tool == "pkgconfig" else tool)
+
+
+def well_known_tool(scene: Scene, details: Details) -> Verdict | None:
+    return Verdict() if details.get("tool") in _BUILD_TOOLS.split() else None
+
+
+def tool_is_compiler(scene: Scene, details: Details) -> Verdict | None:
+    tool = details.get("tool", "")
+    return noted(compiler=tool) if re.fullmatch(_COMPILER, tool) else None
+
+
+def tool_of_macro(scene: Scene, details: Details) -> Verdict:
+    macro = details.get("symbol", "")
+    owners = (tool for start, tool in _MACRO_OWNERS.items() if re.match(start, macro))
+    return noted(tool=next(owners, None))
+
+
+def library_of_dso(scene: Scene, details: Details) -> Verdict:
+    name = details.get("dso", "").rpartition("/")[2]
+    library = re.fullmatch(r"lib([\w+.-]+?)(?:\.so[\d.]*|[\d.]*\.dylib)", name)
+    return noted(library=library[1] if library else None)

@@ -1,0 +1,74 @@
+"""Tells a compiler that is too old from one that only needs a -std flag, or an #include."""
+
+import re
+
+from ...machine.compatibility import numbers, standard_number, standard_year, takes_standard
+from ..scene import Scene
+from ..standard_library import HEADER_OF, arrival_of_header, arrival_of_name
+from .in_use import failed_compiler
+from .verdict import Details, Verdict, noted
+
+
+def compiler_in_use(scene: Scene, details: Details) -> Verdict:
+    compiler = failed_compiler(scene)
+    if compiler is None:
+        return Verdict()
+    place = f" ({compiler.path})" if compiler.path else ""
+    return noted(f"The compiler is {compiler.label}{place}", found=compiler.version)
+
+
+def recent_standard_name(scene: Scene, details: Details) -> Verdict | None:
+    arrival = arrival_of_name(details.get("symbol", ""))
+    return noted(standard=f"c++{arrival.standard}") if arrival else None
+
+
+def recent_standard_header(scene: Scene, details: Details) -> Verdict | None:
+    arrival = arrival_of_header(details.get("header", ""))
+    return noted(standard=f"c++{arrival.standard}", version=arrival.gcc) if arrival else None
+
+
+def standard_include(scene: Scene, details: Details) -> Verdict:
+    names = re.findall(r'"(\w+)"', scene.error.uniform)
+    headers = (HEADER_OF[name] for name in names if name in HEADER_OF)
+    return noted(include=details.get("include") or next(headers, None))
+
+
+def compiler_lacks_feature(scene: Scene, details: Details) -> Verdict | None:
+    needed = _needed(details)
+    if needed is None:
+        return None
+    arrival = arrival_of_name(details.get("symbol", ""))
+    compiler = failed_compiler(scene)
+    if compiler and compiler.family == "gcc":
+        from ...machine.releases import oldest_compiler
+
+        oldest = arrival.gcc if arrival else oldest_compiler("gcc", needed)
+        too_old = oldest and numbers(compiler.version) < numbers(oldest)
+        # A compiler may have a standard under its draft name before it has it in full.
+        if too_old and (arrival or not takes_standard(compiler, needed)):
+            return noted(version=oldest)
+        return None
+    if compiler and takes_standard(compiler, needed) is False:
+        return Verdict()
+    # With the flag on, a long-established name is more likely to lack its #include.
+    if (flag := _flag_reaching(scene, needed)) and (not arrival or numbers(arrival.gcc) > (7,)):
+        return noted(f"The command already has {flag}", version=arrival.gcc if arrival else None)
+    return None
+
+
+def standard_already_on(scene: Scene, details: Details) -> Verdict | None:
+    needed = _needed(details)
+    flag = _flag_reaching(scene, needed) if needed else None
+    return noted(f"The command already has {flag}") if flag else None
+
+
+def _needed(details: Details) -> int | None:
+    standard = details.get("standard", "")
+    return standard_number(standard) if "++" in standard else None
+
+
+def _flag_reaching(scene: Scene, standard: int) -> str | None:
+    """The command's -std flag, if it asks for at least this standard. The last one wins."""
+    flags: list[str] = re.findall(r"[-/]std[=:](?:c|gnu)\+\+\d\w", scene.failure.command or "")
+    asked = standard_number(flags[-1]) if flags else None
+    return flags[-1] if asked and standard_year(asked) >= standard_year(standard) else None

@@ -1,0 +1,78 @@
+"""When names and headers entered the C++ standard library, and gcc's implementation of it."""
+
+from typing import NamedTuple
+
+
+class Arrival(NamedTuple):
+    standard: int
+    gcc: str
+
+
+_NAMES = {
+    Arrival(11, "4.8"): "nullptr constexpr static_assert noexcept thread_local shared_ptr"
+    " unique_ptr make_shared unordered_map to_string stoi",
+    Arrival(14, "5"): "make_unique enable_if_t decay_t conditional_t remove_reference_t remove_cv_t"
+    " remove_const_t remove_pointer_t underlying_type_t common_type_t make_unsigned_t result_of_t"
+    " index_sequence make_index_sequence integer_sequence exchange shared_timed_mutex shared_lock",
+    Arrival(17, "7"): "optional nullopt nullopt_t make_optional variant monostate visit get_if"
+    " holds_alternative any any_cast string_view wstring_view basic_string_view byte clamp apply"
+    " invoke invoke_result invoke_result_t is_invocable void_t conjunction disjunction negation"
+    " bool_constant scoped_lock shared_mutex as_const gcd lcm size in_place in_place_t align_val_t"
+    " try_emplace insert_or_assign uncaught_exceptions",
+    Arrival(17, "8"): "filesystem from_chars to_chars launder",
+    Arrival(17, "9"): "reduce transform_reduce exclusive_scan inclusive_scan execution pmr",
+    Arrival(20, "10"): "concept requires consteval constinit char8_t co_await co_return span ranges"
+    " views numbers same_as integral floating_point convertible_to derived_from invocable"
+    " remove_cvref remove_cvref_t type_identity type_identity_t endian popcount bit_width"
+    " countl_zero countr_zero ssize erase_if to_array lerp midpoint jthread stop_token u8string"
+    " strong_ordering coroutine_handle suspend_always atomic_ref construct_at bind_front"
+    " starts_with ends_with contains is_constant_evaluated",
+    Arrival(20, "11"): "bit_cast source_location latch barrier counting_semaphore binary_semaphore",
+    Arrival(20, "13"): "format vformat format_to formatter format_string zoned_time current_zone",
+    Arrival(23, "12"): "expected unexpected unreachable to_underlying byteswap move_only_function",
+    Arrival(23, "14"): "print println generator",
+}
+_HEADERS = {
+    Arrival(14, "5"): "shared_mutex codecvt",
+    Arrival(17, "7"): "optional variant any string_view",
+    Arrival(17, "8"): "filesystem charconv",
+    Arrival(17, "9"): "execution memory_resource",
+    Arrival(20, "9"): "bit version",
+    Arrival(20, "10"): "span concepts ranges compare coroutine numbers stop_token",
+    Arrival(20, "11"): "source_location barrier latch semaphore syncstream",
+    Arrival(20, "13"): "format",
+    Arrival(23, "12"): "expected stacktrace spanstream",
+    Arrival(23, "13"): "stdfloat",
+    Arrival(23, "14"): "print generator",
+    Arrival(23, "15"): "flat_map flat_set",
+}
+# For the names that old code most often uses without an #include.
+HEADER_OF = {
+    "make_unique": "memory",
+    "unique_ptr": "memory",
+    "shared_ptr": "memory",
+    "make_shared": "memory",
+    "optional": "optional",
+    "exchange": "utility",
+    "clamp": "algorithm",
+    "numeric_limits": "limits",
+    "sleep_for": "thread",
+    "runtime_error": "stdexcept",
+    "logic_error": "stdexcept",
+    "out_of_range": "stdexcept",
+    "invalid_argument": "stdexcept",
+}
+
+
+def arrival_of_name(name: str) -> Arrival | None:
+    if name.startswith("is_") and name.endswith("_v"):
+        return Arrival(17, "7")
+    return _find(name, _NAMES)
+
+
+def arrival_of_header(header: str) -> Arrival | None:
+    return _find(header, _HEADERS)
+
+
+def _find(word: str, table: dict[Arrival, str]) -> Arrival | None:
+    return next((arrival for arrival, words in table.items() if word in words.split()), None)
