@@ -11,6 +11,15 @@ from .locations import config_folder
 from .units import parse_size
 
 
+def _check_size(key: str, size: str | None) -> None:
+    try:
+        if size is not None:
+            parse_size(size)
+    except UserError as error:
+        # msgspec adds the place in the file to a ValueError.
+        raise ValueError(f"{key}: {error}") from None
+
+
 class Storage(Struct, frozen=True, forbid_unknown_fields=True):
     keep_days: Annotated[float, Meta(gt=0)] = 30
     keep_size: str = "2G"
@@ -63,12 +72,3 @@ def _checked(path: Path, shape: type[_Shared]) -> dict[str, Any]:
     table = tomlfile.read(path) if path.exists() else {}
     tomlfile.convert(table, shape, path)
     return table
-
-
-def _check_size(key: str, size: str | None) -> None:
-    try:
-        if size is not None:
-            parse_size(size)
-    except UserError as error:
-        # msgspec adds the place in the file to a ValueError.
-        raise ValueError(f"{key}: {error}") from None

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..core.errors import UserError
 from ..core.machine.background import Task
 from ..core.runs.folder import Run
 from .relay import Interrupts, Relay
@@ -75,7 +76,13 @@ def follow_plain(
     relay.pass_through(tell_news)
     interrupts.restore()
     analysis.wait(threading.TIMEOUT_MAX)
-    snapshot = analysis.result()
+    try:
+        snapshot = analysis.result()
+    except Exception as error:
+        # Whatever goes wrong in our own work, the caller still gets the build's exit code.
+        reason = str(error) if isinstance(error, UserError) else repr(error)
+        say(f"the log could not be analysed: {reason}")
+        snapshot = _bare_snapshot(run)
     if relay.is_mid_line and (os.isatty(1) or (snapshot.problem and not as_json)):
         print(file=sys.stderr if as_json else sys.stdout, flush=True)
     tell_news()
@@ -134,6 +141,14 @@ def print_summary(snapshot: Snapshot) -> None:
 
 def exit_code_of(snapshot: Snapshot) -> int:
     return 1 if snapshot.exit_code is None else snapshot.exit_code
+
+
+def _bare_snapshot(run: Run) -> Snapshot:
+    from ..core.session.snapshot import Snapshot
+
+    ending = run.ending()
+    exit_code = ending.exit_code if ending else None
+    return Snapshot(run.id, run.status(), str(run.log_path), exit_code=exit_code, run_id=run.id)
 
 
 def _is_read(snapshot: Snapshot) -> bool:

@@ -1,7 +1,7 @@
-"""A recorder as a program of its own, for callers that cannot fork."""
+"""The process behind a lasting `Launcher`."""
 
 import sys
 
-from .process import serve
+from .process import serve_many
 
-serve(channel=int(sys.argv[1]), warm_up=True)
+serve_many(channel=int(sys.argv[1]))

@@ -36,6 +36,8 @@ def check_runnable(step: Step, environment: Mapping[str, str]) -> None:
 class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
     """pexpect offers no way to let the child keep a descriptor, though ptyprocess has one."""
 
+    ptyproc: Any
+
     def __init__(self, command: list[str], keep: list[int], **options: Any) -> None:
         self._keep = keep
         super().__init__(command[0], command[1:], **options)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from socket import socketpair
 from typing import NamedTuple
@@ -22,7 +23,7 @@ class Terminal(NamedTuple):
     shares_stdin: bool = False  # the build reads our standard input, and not its pty
 
 
-class FolderBusy(UserError):
+class FolderBusyError(UserError):
     def __init__(self, run: Run, build_folder: str) -> None:
         super().__init__(
             f"a build is already running in {build_folder}; "
@@ -32,16 +33,16 @@ class FolderBusy(UserError):
         self.run = run
 
 
-class Standby:
-    """A recorder that waits for its one run. Made ahead of time, it starts a build at once."""
+class Launcher:
+    """A process that waits for runs to record. A lasting one starts each within milliseconds."""
 
-    def __init__(self, shares_stdin: bool = False) -> None:
-        prefix, self.notice = escape_from_logout()
+    def __init__(self, shares_stdin: bool = False, lasting: bool = False) -> None:
+        prefix, _ = escape_from_logout()
         ours, theirs = socketpair()
         with ours, theirs:
             self._channel = ours.makefile("rwb")
             # Forking saves starting a second interpreter, but is only safe without threads.
-            if prefix or threading.active_count() > 1:
+            if lasting or prefix or threading.active_count() > 1:
                 _execute_recorder(prefix, theirs.fileno(), shares_stdin)
             else:
                 _fork_recorder(theirs.fileno(), shares_stdin)
@@ -60,20 +61,21 @@ class Standby:
             "terminal": terminal,
         }
         try:
-            with self._channel as channel:
-                channel.write(json.dumps(order).encode() + b"\n")
-                channel.flush()
-                reply = json.loads(channel.readline())
+            self._channel.write(json.dumps(order).encode() + b"\n")
+            self._channel.flush()
+            reply = json.loads(self._channel.readline())
         except (OSError, ValueError):
             raise UserError("the recorder process died before the build could start") from None
         if "error" in reply:
             raise UserError(reply["error"], reply["exit_code"])
         if "busy" in reply:
-            raise FolderBusy(Run(Path(reply["busy"])), request.build_folder)
+            raise FolderBusyError(Run(Path(reply["busy"])), request.build_folder)
         return Run(Path(reply["folder"]))
 
-    def dismiss(self) -> None:
-        self._channel.close()
+    def close(self) -> None:
+        """Its runs go on."""
+        with suppress(OSError):
+            self._channel.close()
 
 
 def _fork_recorder(channel: int, shares_stdin: bool) -> None:
@@ -88,9 +90,9 @@ def _fork_recorder(channel: int, shares_stdin: bool) -> None:
         # An inherited pipe would keep the caller's own caller waiting for the whole build.
         os.closerange(3, channel)
         os.closerange(channel + 1, min(os.sysconf("SC_OPEN_MAX"), 1 << 20))
-        from .process import serve
+        from .process import serve_once
 
-        serve(channel, warm_up=False)
+        serve_once(channel)
     finally:
         os._exit(1)
 

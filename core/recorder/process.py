@@ -18,21 +18,47 @@ from .loop import Recorder
 from .writer import RunWriter
 
 
-def serve(channel: int, warm_up: bool) -> NoReturn:
-    # The second fork hands us to init, so that killing the caller's process tree misses us.
+def serve_once(channel: int) -> NoReturn:
+    _leave_caller()
+    with open(channel, "rb", closefd=False) as orders:
+        _become_recorder(orders.readline(), channel)
+
+
+def serve_many(channel: int) -> NoReturn:
+    """Forks a recorder for each order, with all that it needs imported already."""
+    _leave_caller()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    with open(channel, "rb", closefd=False) as orders:
+        for order in orders:
+            # Through a pipe of its own, so that a recorder that dies at once is noticed.
+            reader, writer = os.pipe()
+            if not os.fork():
+                os.close(channel)
+                os.close(reader)
+                _become_recorder(order, writer)
+            os.close(writer)
+            with open(reader, "rb") as replies, suppress(OSError):
+                os.write(channel, replies.readline() or b"\n")
+            for module in "..jobs.supervisor", ".afterwards":
+                import_module(module, __package__)
+    os._exit(0)
+
+
+def _leave_caller() -> None:
+    """A second fork hands us to init, so that killing the caller's process tree misses us."""
     if os.fork():
         os._exit(0)
     os.chdir("/")
-    if warm_up:
-        import_module("..jobs.supervisor", __package__)
-    with open(channel, "rb", closefd=False) as orders:
-        line = orders.readline()
-    if line:
-        try:
-            _record(json.loads(line), channel)
-        except UserError as error:
-            _reply(channel, {"error": str(error), "exit_code": error.exit_code})
-    os._exit(0)
+
+
+def _become_recorder(order: bytes, channel: int) -> NoReturn:
+    try:
+        if order:
+            _record(json.loads(order), channel)
+    except UserError as error:
+        _reply(channel, {"error": str(error), "exit_code": error.exit_code})
+    finally:
+        os._exit(0)
 
 
 def _record(order: dict[str, Any], channel: int) -> None:
@@ -57,10 +83,8 @@ def _record(order: dict[str, Any], channel: int) -> None:
             recorder.child.signal_foreground(signal.SIGTERM)
         if writer:
             shutil.rmtree(writer.run.folder, ignore_errors=True)
-        reason = error.strerror or error
-        raise UserError(
-            f"cannot record a run in {state_folder()}: {reason}; XDG_STATE_HOME can name another place"
-        ) from None
+        problem = f"cannot record a run in {state_folder()}: {error.strerror or error}"
+        raise UserError(f"{problem}; XDG_STATE_HOME can name another place") from None
     _reply(channel, {"folder": str(writer.run.folder)})
     writer.end(*recorder.record())
     claim.release()

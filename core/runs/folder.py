@@ -33,7 +33,7 @@ class Mark(NamedTuple):
     session: int  # the id of the session that the step's processes are in
 
 
-class UnreadableRun(UserError):
+class UnreadableRunError(UserError):
     pass
 
 
@@ -59,7 +59,7 @@ class Run:
         try:
             header: dict[str, Any] = json.loads(self.header_path.read_bytes())
             if header["format"] > FORMAT:
-                raise UnreadableRun(
+                raise UnreadableRunError(
                     f"run {self.id} has format {header['format']}, from a newer buildmedic; "
                     "upgrade to open it"
                 )
@@ -109,6 +109,13 @@ class Run:
     @property
     def is_local(self) -> bool:
         return self.host == this_host()
+
+    def check(self) -> None:
+        """Raises unless the run can be opened."""
+        if not (self.request.steps and self.steps):
+            raise self._damaged(self.header_path)
+        self.last_written()
+        self.ending()
 
     def ending(self) -> Ending | None:
         try:
@@ -170,8 +177,8 @@ class Run:
         marks = self.marks()
         return marks[-1].step if marks else 0
 
-    def _damaged(self, path: Path) -> UnreadableRun:
-        return UnreadableRun(f"run {self.id} is damaged: {path} is missing or unreadable")
+    def _damaged(self, path: Path) -> UnreadableRunError:
+        return UnreadableRunError(f"run {self.id} is damaged: {path} is missing or unreadable")
 
 
 def request_to_json(request: Request) -> dict[str, Any]:

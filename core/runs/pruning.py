@@ -5,7 +5,7 @@ import shutil
 import time
 from contextlib import suppress
 
-from .folder import Run, UnreadableRun
+from .folder import Run, UnreadableRunError
 from .store import stored_runs
 
 _DAY = 24 * 3600
@@ -30,6 +30,7 @@ def _may_go(run: Run, expired: bool) -> bool:
         return False
     try:
         # A run that we cannot judge, on another host or of a newer format, may still be going.
-        return expired or (run.request is not None and run.status() != "unknown")
-    except UnreadableRun:
+        run.check()
+        return expired or run.status() != "unknown"
+    except UnreadableRunError:
         return expired

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..locations import state_folder
-from .folder import Run, UnreadableRun
+from .folder import Run, UnreadableRunError
 
 
 def runs_folder() -> Path:
@@ -31,10 +31,9 @@ def stored_runs() -> Iterator[Run]:
 def all_runs() -> Iterator[Run]:
     """The readable runs, newest first."""
     for run in stored_runs():
-        with suppress(UnreadableRun):
-            run.ending()
-            if run.request.steps:
-                yield run
+        with suppress(UnreadableRunError):
+            run.check()
+            yield run
 
 
 def runs_in(build_folder: str) -> Iterator[Run]:
@@ -75,5 +74,5 @@ def find_run(name: str | None, cwd: str) -> Run:
     if run is None:
         what = f"named {name!r}" if name is not None else f"of the project in {cwd}"
         raise UserError(f"there is no run {what}; `buildmedic runs` lists them all", exit_code=1)
-    run.request, run.last_written()  # noqa: B018  (they raise if the run is damaged)
+    run.check()
     return run

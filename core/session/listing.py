@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..runs.folder import Run, Status, UnreadableRun
+from ..runs.folder import Run, Status, UnreadableRunError
 from ..runs.store import stored_runs
 
 
@@ -24,13 +24,14 @@ def summaries() -> Iterator[RunSummary]:
     for run in stored_runs():
         try:
             yield _summary(run)
-        except UnreadableRun as error:
+        except UnreadableRunError as error:
             is_being_made = run.recorder_is_alive() and not run.header_path.exists()
             if run.folder.is_dir() and not is_being_made:
                 yield RunSummary(run.id, "unknown", note=str(error))
 
 
 def _summary(run: Run) -> RunSummary:
+    run.check()
     status, ending, note = run.status(), run.ending(), None
     if status == "lost":
         from ..recorder.leftovers import leftovers

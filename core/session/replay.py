@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..fixes.overrides import overlay
@@ -33,11 +34,13 @@ class Replay(NamedTuple):
         return request._replace(steps=self._whole(request.steps), triggers=(), recheck_of=None)
 
     def next_request(self) -> Request:
-        """As `request`, less a configure step that has passed."""
+        """As `request`, less the steps before the build, such as configuring, that have passed."""
         request = self.request()
-        if self.run.steps[0].name != "configure" or not self.run.current_step():
-            return request
-        return request._replace(steps=request.steps[1:])
+        passed = {step.name for step in self.run.steps[: self.run.current_step()]}
+        names = [step.name for step in request.steps]
+        build = names.index("build") if "build" in names else 0
+        skipped = len(list(takewhile(passed.__contains__, names[:build])))
+        return request._replace(steps=request.steps[skipped:])
 
     def step_to_fix(self) -> Step:
         """The step that ran last, as an ordinary build runs it."""

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ..errors import UserError
 from ..fixes import journal, propose
 from ..fixes.case import Case
 from ..fixes.plan import Plan
 from ..machine.facts import GpuReport
 from ..machine.gpus import GpuMonitor
 from ..recorder import control
-from ..recorder.launch import Standby, Terminal
+from ..recorder.launch import Launcher, Terminal
+from ..recorder.logind import escape_from_logout
 from ..runs.folder import Run
 from ..runs.request import Request, Step
 from ..runs.secrets import secrets_of
@@ -61,7 +61,10 @@ class RunSession(Session):
         cls, run: Run, request: Request, environment: Mapping[str, str], terminal: Terminal
     ) -> RunSession:
         """For a run that this process started, and whose secrets it therefore still has."""
-        return cls(Replay(run, {**secrets_of({}, request.steps), **environment}), terminal)
+        session = cls(Replay(run, {**secrets_of({}, request.steps), **environment}), terminal)
+        if notice := escape_from_logout()[1]:
+            session.tell(notice)
+        return session
 
     @property
     def replay(self) -> Replay:
@@ -150,13 +153,13 @@ class RunSession(Session):
             self.stop()
             self._start(self.replay.next_request())
 
-    def rebuild_for(self, triggers: tuple[str, ...], standby: Standby | None) -> bool:
+    def rebuild_for(self, triggers: tuple[str, ...], launcher: Launcher) -> bool:
         """For the watcher, which gives way to a fix or a build that is under way."""
         if not self._starting.acquire(blocking=False):
             return False
         try:
             if is_free := self.replay.run.status() != "running":
-                self._start(self.replay.next_request()._replace(triggers=triggers), None, standby)
+                self._start(self.replay.next_request()._replace(triggers=triggers), None, launcher)
             return is_free
         finally:
             self._starting.release()
@@ -214,11 +217,11 @@ class RunSession(Session):
         self,
         request: Request,
         steps: tuple[Step, ...] | None = None,
-        standby: Standby | None = None,
+        launcher: Launcher | None = None,
     ) -> None:
         last = self._inquiries[-1]
         environment = last.replay.environment
-        run = starting.start(request, environment, self.terminal, standby, steps)
+        run = starting.start(request, environment, self.terminal, launcher, steps)
         # An edit changes nothing about the machine, and its rebuild should have all the cores.
         earlier = last.survey if request.triggers and last.survey.record else None
         self._inquiries.append(Inquiry(Replay(run, environment), self.tell, earlier))

@@ -11,7 +11,7 @@ from ..analysis.findings import Findings
 if TYPE_CHECKING:
     from ..analysis.findings import Failure
     from ..diagnosis.cause import Cause
-    from ..doctor.checks import Check
+    from ..doctor.check import Check
     from ..fixes.plan import Plan
     from ..jobs.activity import Activity
     from ..launchers.cache import CacheUse

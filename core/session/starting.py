@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ..buildsystems.folder import build_folder
 from ..fixes.overrides import overlay
 from ..locations import config_folder
 from ..projects.root import PROJECT_FILE, project_root
-from ..recorder.launch import Standby, Terminal
+from ..recorder.launch import Launcher, Terminal
 from ..runs.folder import Run
 from ..runs.request import Request, Step
+from ..units import parse_size
 
 
 def own_environment() -> dict[str, str]:
@@ -21,7 +22,9 @@ def own_environment() -> dict[str, str]:
         with suppress(OSError):
             given = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
             del environment["LC_CTYPE"]
-            environment |= {"LC_CTYPE": pair[9:] for pair in given if pair.startswith("LC_CTYPE=")}
+            for name, _, value in (pair.partition("=") for pair in given):
+                if name == "LC_CTYPE":
+                    environment[name] = value
     return environment
 
 
@@ -30,25 +33,26 @@ def command_request(command: Sequence[str], cwd: str) -> Request:
     return Request((Step("build", tuple(command), cwd),), cwd, folder, project_root(folder))
 
 
-def with_settings(request: Request) -> Request:
-    """Also refuses a bad settings file before anything runs."""
-    files = (config_folder() / "config.toml", Path(request.project_root, PROJECT_FILE))
-    if not any(map(os.path.exists, files)):
-        return request
-    from ..settings import load_settings
-    from ..units import parse_size
+def memory_budget(asked: str | None, root: str) -> int | None:
+    """From the option, else the settings. A bad settings file is refused before anything runs."""
+    if any(map(os.path.exists, (config_folder() / "config.toml", Path(root, PROJECT_FILE)))):
+        from ..settings import load_settings
 
-    size = load_settings(request.project_root).max_memory
-    return request._replace(max_memory=request.max_memory or (parse_size(size) if size else None))
+        configured = load_settings(root).max_memory
+        asked = configured if asked is None else asked
+    return None if asked is None else parse_size(asked)
 
 
 def start(
     request: Request,
     environment: Mapping[str, str],
     terminal: Terminal,
-    standby: Standby | None = None,
+    launcher: Launcher | None = None,
     steps: tuple[Step, ...] | None = None,
 ) -> Run:
     """`steps` are run in place of the request's own, with stored fixes laid over them."""
     steps = steps or overlay(request, environment)
-    return (standby or Standby(terminal.shares_stdin)).start(request, steps, environment, terminal)
+    if launcher:
+        return launcher.start(request, steps, environment, terminal)
+    with closing(Launcher(terminal.shares_stdin)) as launcher:
+        return launcher.start(request, steps, environment, terminal)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from ..errors import UserError
 from ..recorder import control
-from ..recorder.launch import FolderBusy
+from ..recorder.launch import FolderBusyError
 from ..runs.folder import Run
 from ..runs.store import runs_in
 
@@ -26,7 +26,7 @@ def running_in(build_folder: str) -> Run | None:
 
 def require_idle(build_folder: str) -> None:
     if run := running_in(build_folder):
-        raise FolderBusy(run, build_folder)
+        raise FolderBusyError(run, build_folder)
 
 
 def undo_when_idle(project_root: str, say: Callable[[str], None]) -> str:

@@ -1,12 +1,13 @@
 """What the machine and the project say about a run. It takes a while, so it runs in a thread."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
-from ..doctor.checks import Check, run_checks
+from ..doctor.check import Check
+from ..doctor.checks import run_checks
 from ..files import write_atomically
 from ..fixes.case import Case
 from ..machine.facts import Facts
@@ -41,7 +42,9 @@ def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
     record = stored_record(run)
     newest = next(runs_in(run.request.build_folder), run)
     if not run.is_local or newest.id != run.id:
-        return Survey(record, overview(record.facts, _last_good_facts(run)) if record else ())
+        return Survey(
+            record, overview(record.facts, last_good_facts(earlier_runs(run))) if record else ()
+        )
     case = present_case(run.request, replay.step_to_fix(), replay.environment)
     if not (record and record.is_final):
         order = case.build.serial_order() if needs_order else ()
@@ -51,7 +54,7 @@ def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
     checks = run_checks(case.facts, case.build, case.profile)
     return Survey(
         record,
-        overview(record.facts, _last_good_facts(run)),
+        overview(record.facts, last_good_facts(earlier_runs(run))),
         tuple(check for check in checks if check.status in ("warn", "fail")),
         case.profile,
         case,
@@ -70,6 +73,6 @@ def stored_record(run: Run) -> Record | None:
         return None
 
 
-def _last_good_facts(run: Run) -> Facts | None:
-    good = (stored_record(other) for other in earlier_runs(run) if other.status() == "passed")
+def last_good_facts(runs: Iterable[Run]) -> Facts | None:
+    good = (stored_record(run) for run in runs if run.status() == "passed")
     return next((record.facts for record in good if record), None)

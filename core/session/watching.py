@@ -10,7 +10,7 @@ from ..buildsystems.build import Build
 from ..errors import UserError
 from ..machine.background import Task
 from ..recorder import control
-from ..recorder.launch import FolderBusy, Standby
+from ..recorder.launch import FolderBusyError, Launcher
 from ..runs.folder import Run
 from ..runs.request import Request
 from ..settings import load_settings
@@ -39,6 +39,7 @@ class Watching:
         self,
         watcher: Watcher,
         session: RunSession,
+        launcher: Launcher,
         restarts: bool,
     ) -> None:
         self._watcher, self._session, self._restarts = watcher, session, restarts
@@ -47,7 +48,7 @@ class Watching:
         self.paused = False
         self._history: deque[Rebuild] = deque(maxlen=_HISTORY)
         self._earlier_failures: tuple[Failure, ...] = ()
-        self._standby: Standby | None = None
+        self._launcher = launcher
         self._stop = threading.Event()
         self._thread = Task(self._watch)
 
@@ -103,8 +104,7 @@ class Watching:
                 self._follow(self._session.replay.run)
         finally:
             self._watcher.close()
-            if self._standby:
-                self._standby.dismiss()
+            self._launcher.close()
 
     def _follow(self, run: Run) -> None:
         """Returns once a later run has started, whoever started it."""
@@ -116,7 +116,6 @@ class Watching:
             if self._restarts and not was_interrupted and self._is_due():
                 control.interrupt(run)
                 was_interrupted = True
-        self._standby = self._standby or Standby()
         passed = run.status() == "passed"
         inputs: Task[frozenset[str] | None] | None
         inputs = Task(lambda: self._inputs() if passed else None)
@@ -139,12 +138,10 @@ class Watching:
         return bool(self._watcher.edits) and not self.paused and self._watcher.is_calm()
 
     def _start(self) -> None:
-        standby, self._standby = self._standby, None
         try:
-            if not self._session.rebuild_for(self._watcher.named_edits(), standby):
-                self._standby = standby
+            if not self._session.rebuild_for(self._watcher.named_edits(), self._launcher):
                 return
-        except FolderBusy as busy:
+        except FolderBusyError as busy:
             # The edits stay queued until the other build is done with the folder.
             while busy.run.status() == "running" and not self._stop.wait(_IDLE_SECONDS):
                 pass

@@ -104,10 +104,11 @@ class Tree:
                 if entry.path not in self._folders:
                     known[name] = 0
                     yield from self._scan(entry.path, ask_git)
-            elif not entry.is_dir() and (status := _stat(entry.path)):
-                if known.get(name) != (signature := _signature(status)):
-                    yield Change(entry.path, status.st_mtime, is_new=name not in known)
-                    known[name] = signature
+                continue
+            status = None if entry.is_dir() else _stat(entry.path)
+            if status and known.get(name) != _signature(status):
+                yield Change(entry.path, status.st_mtime, is_new=name not in known)
+                known[name] = _signature(status)
 
     def _forget(self, folder: str, name: str) -> Iterator[Change]:
         path = f"{folder}/{name}"

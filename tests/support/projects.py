@@ -1,6 +1,7 @@
 """Lays out small projects, and runs the installed command on them."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -41,3 +42,8 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
     return value
+
+
+def write_settings(text):
+    folder = Path(os.environ["XDG_CONFIG_HOME"], "buildmedic")
+    return write_files(folder, {"config.toml": text}) / "config.toml"

@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
     if options.view:
         _view(subject)
     elif isinstance(subject, Run):
-        _print(_explain_run(subject), options)
+        _print(explain_run(subject), options)
     else:
         from ...core.session.saved import explain_log
 
@@ -43,7 +43,7 @@ def _subject(name: str | None) -> Run | str:
     return find_run(name, os.getcwd()) if is_run else name
 
 
-def _explain_run(run: Run) -> Snapshot:
+def explain_run(run: Run) -> Snapshot:
     from ..following import conclusion
     from .attach import open_run
 

@@ -3,6 +3,7 @@
 import math
 import os
 from argparse import Namespace
+from collections.abc import Iterator
 
 from ...core.errors import UserError
 from ...core.fixes.plan import Plan
@@ -55,11 +56,15 @@ def _fix(session: RunSession, options: Namespace) -> int:
 def _named(fix_id: str, session: RunSession) -> Plan:
     """Other compilers and launchers can be chosen whether or not the build failed."""
     offered = session.wait_until(lambda now: bool(now.plans) or not now.trying).plans
-    for choices in (lambda: offered, session.compiler_choices, session.launcher_choices):
-        for plan in choices():
-            if plan.id == fix_id:
-                session.close_trials()
-                return plan if plan.trial != "untried" else session.try_plan(plan)
+    session.close_trials()
+
+    def candidates() -> Iterator[Plan]:
+        yield from offered
+        yield from session.compiler_choices()
+        yield from session.launcher_choices()
+
+    if plan := next((plan for plan in candidates() if plan.id == fix_id), None):
+        return plan if plan.trial != "untried" else session.try_plan(plan)
     known = ", ".join(plan.id for plan in offered) or "none"
     raise UserError(f"there is no fix {fix_id!r} for the last build; it has: {known}", exit_code=1)
 

@@ -3,24 +3,27 @@
 import signal
 from argparse import Namespace
 
+from ...core.recorder.launch import Launcher
 from ...core.runs.folder import Run
 from ...core.session.runs import RunSession
+from ...core.session.starting import start
 from ...core.session.watching import Watching, new_watcher
 from ..following import follow_live, follow_plain, print_summary, stop_on_signals, wants_live_view
 from ..relay import own_terminal
 from ..text import phrases
 from ..text.output import say
-from .build import prepare, start
+from .build import prepare
 
 
 def run(options: Namespace) -> int:
     request, environment = prepare(options)
+    launcher = Launcher(lasting=True)
     watcher = new_watcher(request, environment)
     terminal = own_terminal(shares_stdin=False)
-    first, _ = start(request, environment, terminal)
+    first = start(request, environment, terminal, launcher)
     session = RunSession.of_new_run(first, request, environment, terminal)
     restarts = options.restart or session.settings.watch.on_change == "restart"
-    session.watching = Watching(watcher, session, restarts)
+    session.watching = Watching(watcher, session, launcher, restarts)
     if wants_live_view(options):
         return follow_live(session)
     try:

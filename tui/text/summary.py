@@ -7,12 +7,12 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ...core.session.excerpt import excerpt
 from ...core.units import counted, format_size
 from . import phrases
 from .output import Line
 
 if TYPE_CHECKING:
-    from ...core.analysis.findings import Failure
     from ...core.diagnosis.cause import Cause
     from ...core.session.snapshot import Problem, Snapshot
 
@@ -64,18 +64,6 @@ def wrapped(text: str, first: str = "  ", style: str = "") -> Iterator[Line]:
     return (((line, style),) for line in lines)
 
 
-def excerpt(failure: Failure, before: int = _BEFORE, after: int = _AFTER) -> list[str]:
-    """The error's line with what surrounds it; for an unknown one, the job's last lines."""
-    lines = failure.context if failure.recognised else failure.job_output or failure.context
-    if failure.text not in lines:
-        return [failure.text]
-    at = lines.index(failure.text)
-    if not failure.recognised:
-        before, after = after, before
-    chosen = lines[max(0, at - before) : at + after + 1]
-    return [line if len(line) < _LONGEST_LINE else line[:_LONGEST_LINE] + " ..." for line in chosen]
-
-
 def _notes(snapshot: Snapshot) -> Iterator[str]:
     if snapshot.meanwhile:
         yield phrases.missed(snapshot.meanwhile)
@@ -102,11 +90,9 @@ def _error(problem: Problem, snapshot: Snapshot) -> Iterator[Line]:
     where = f"line {failure.log_line} of {problem.other_log or 'the log'}"
     about = (where, " > ".join(failure.breadcrumb), failure.job, phrases.repeats(failure))
     yield (title, "bold"), (f"  {' | '.join(filter(None, about))}", "dim")
-    for line in excerpt(failure):
-        yield (
-            "  ",
-            (line, "red" if failure.text.startswith(line.removesuffix(" ...")) and line else ""),
-        )
+    for line in excerpt(failure, _BEFORE, _AFTER):
+        clipped = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} ..."
+        yield "  ", (clipped, "red" if line == failure.text else "")
     if frame := failure.user_frame:
         yield ("  In your code: ", "dim"), phrases.place(frame.file, frame.line, frame.column)
 

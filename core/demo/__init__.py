@@ -1,0 +1,1 @@
+"""A small project that really fails, twice, for `buildmedic demo`."""

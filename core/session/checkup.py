@@ -1,0 +1,50 @@
+"""Checks a project without building it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..doctor.check import Check
+from ..doctor.checks import run_checks
+from ..errors import UserError
+from ..fixes.overrides import overlay
+from ..machine.facts import Facts
+from ..machine.overview import Entry, overview
+from ..projects.pipeline import pipeline
+from ..projects.profile import Profile
+from ..projects.recognise import recognise
+from ..projects.root import project_root
+from ..runs.request import Request
+from ..runs.store import runs_in
+from ..settings import load_settings
+from .locating import building_step
+from .starting import command_request
+from .survey import last_good_facts, present_case
+
+
+class Checkup(NamedTuple):
+    project_root: str
+    profile: Profile
+    facts: Facts
+    overview: tuple[Entry, ...]
+    checks: tuple[Check, ...]
+
+
+def check_up(cwd: str, profile_name: str | None, environment: Mapping[str, str]) -> Checkup:
+    """Looks at the build that a bare `buildmedic` would run there."""
+    root = project_root(cwd)
+    load_settings(root)  # a bad file would refuse every build, so it is reported here too
+    profile = recognise(root, profile_name)
+    request = _bare_request(profile, root, cwd, environment)._replace(profile=profile_name)
+    steps = overlay(request, environment)
+    step = steps[0] if steps[0].name == "configure" else building_step(steps)
+    case = present_case(request, step, environment)
+    rows = overview(case.facts, last_good_facts(runs_in(request.build_folder)))
+    return Checkup(root, profile, case.facts, rows, run_checks(case.facts, case.build, profile))
+
+
+def _bare_request(profile: Profile, root: str, cwd: str, environment: Mapping[str, str]) -> Request:
+    try:
+        return pipeline(profile, root, cwd, environment)
+    except UserError:
+        # With no project to build, there is still the machine to check.
+        return command_request(["true"], cwd)

@@ -1,0 +1,115 @@
+"""`explain` on files, pipes and runs, in each of its forms."""
+
+import gzip
+import json
+import os
+
+import pytest
+
+from support.projects import buildmedic, buildmedic_json, write_files
+
+LOG = """\
+[ 50%] Building CXX object CMakeFiles/app.dir/net.cc.o
+src/net, v2.cc:3:10: fatal error: curl/curl.h: No such file or directory
+    3 | #include <curl/curl.h>
+      |          ^~~~~~~~~~~~~
+compilation terminated.
+make[1]: *** [CMakeFiles/app.dir/build.make:76: CMakeFiles/app.dir/net.cc.o] Error 1
+make: *** [Makefile:91: all] Error 2
+"""
+SAVED_AS = {
+    "crlf": LOG.replace("\n", "\r\n").encode(),
+    "bom": LOG.encode("utf-8-sig"),
+    "powershell": LOG.replace("\n", "\r\n").encode("utf-16"),
+    "gzip": gzip.compress(LOG.encode()),
+    "no last newline": LOG.rstrip().encode(),
+}
+
+
+@pytest.fixture
+def log(tmp_path):
+    return write_files(tmp_path, {"build.log": LOG}) / "build.log"
+
+
+def test_the_json_has_the_promised_fields(log):
+    result = buildmedic_json("explain", log)
+    assert result.items() >= {"schema": 1, "status": "failed", "exit_code": None}.items()
+    expected = {"log_line": 2, "file": "src/net, v2.cc", "line": 3, "column": 10}
+    expected |= {"text": LOG.splitlines()[1], "job": "CMakeFiles/app.dir/net.cc.o"}
+    assert result["first_error"].items() >= expected.items()
+    assert result["cause"]["id"] == "header-missing"
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_log_gives_the_same_answer_however_it_was_saved(log, form):
+    clean = buildmedic_json("explain", log)
+    log.write_bytes(SAVED_AS[form])
+    assert buildmedic_json("explain", log) == clean
+    piped = buildmedic("explain", "--json", "-", input=SAVED_AS[form], text=False)
+    assert json.loads(piped.stdout) == clean
+
+
+def test_the_text_shows_the_error_and_then_the_cause(log):
+    done = buildmedic("explain", log)
+    assert done.returncode == 0
+    assert 0 < done.stdout.index("#include <curl/curl.h>") < done.stdout.index("header-missing")
+
+
+def test_a_log_cannot_send_escape_sequences_to_the_terminal(log):
+    log.write_text("a.c:1:1: error: \x1b]0;title\x07\x1b[2J[/x] odd\x9b\n")
+    shown = buildmedic("explain", log).stdout
+    assert "error: [/x] odd" in shown
+    assert not set(shown) & set("\x1b\x07\x9b")
+
+
+def test_quickfix_lines_lead_to_the_source_or_else_into_the_log(log):
+    message = "error: curl/curl.h: No such file or directory"
+    assert buildmedic("explain", "--quickfix", log).stdout == f"src/net, v2.cc:3:10: {message}\n"
+    log.write_text("one\n/usr/bin/ld: cannot find -lz\n")
+    assert buildmedic("explain", "--quickfix", log).stdout.startswith(f"{log}:2:1: error: ")
+
+
+def test_github_annotations_are_escaped(log):
+    (line,) = buildmedic("explain", "--github", log).stdout.splitlines()
+    place = "file=src/net%2C v2.cc,line=3,col=10,title=buildmedic%3A header-missing"
+    assert line.startswith(f"::error {place}::curl/curl.h: No such file or directory%0A")
+
+
+def test_a_failed_build_on_github_annotates_itself(log):
+    environment = {**os.environ, "GITHUB_ACTIONS": "true"}
+    done = buildmedic("sh", "-c", "cat build.log; exit 2", cwd=log.parent, env=environment)
+    assert done.stdout.splitlines()[-1].startswith("::error file=src/net")
+
+
+def test_a_run_is_explained_as_it_was_when_it_ran(log):
+    built = buildmedic_json("sh", "-c", "cat build.log; exit 2", cwd=log.parent)
+    buildmedic("true", cwd=log.parent)
+    later = buildmedic_json("explain", built["run"])
+    assert (later["first_error"], later["cause"]) == (built["first_error"], built["cause"])
+    assert later["exit_code"] == 2
+
+
+def test_a_good_build_raises_no_alarm_whatever_it_printed(log):
+    result = buildmedic_json("cat", "build.log", cwd=log.parent)
+    assert (result["status"], result["first_error"], result["cause"]) == ("passed", None, None)
+
+
+def test_a_silent_failure_is_unknown(tmp_path):
+    result = buildmedic_json("false", cwd=tmp_path)
+    assert (result["first_error"], result["cause"]["id"]) == (None, "unknown")
+
+
+def test_a_run_follows_see_also_but_a_saved_log_does_not(tmp_path):
+    outer = """
+        cmake_minimum_required(VERSION 3.16)
+        project(outer NONE)
+        include(ExternalProject)
+        ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR} CONFIGURE_COMMAND ""
+          BUILD_COMMAND c++ -c ${CMAKE_SOURCE_DIR}/a.cc LOG_BUILD ON)
+    """
+    write_files(tmp_path, {"CMakeLists.txt": outer, "a.cc": "\nint a = ;"})
+    error = buildmedic_json(cwd=tmp_path)["first_error"]
+    assert (error["file"], error["line"]) == (str(tmp_path / "a.cc"), 2)
+    assert error["other_log"]["path"].endswith("inner-build-err.log")
+    saved = buildmedic_json("explain", "-", input=buildmedic("log", cwd=tmp_path).stdout)
+    assert saved["first_error"]["other_log"] is None

@@ -1,0 +1,134 @@
+"""A wrapped command behaves as it does unwrapped."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+from support.projects import BUILDMEDIC, buildmedic, buildmedic_json, eventually, write_files
+from support.running import AT_GATE, at_terminal, ended, exit_code, latest_run, processes_of
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [("true", 0), ("exit 3", 3), ("kill -TERM $$", 143), ("kill -9 $$", 137)],
+)
+def test_the_exit_code_is_the_commands(tmp_path, script, expected):
+    assert buildmedic("sh", "-c", script, cwd=tmp_path).returncode == expected
+
+
+def test_every_byte_comes_through_and_is_stored(tmp_path):
+    content = random.Random(1).randbytes(3 << 20) + b"\x1b[31m[/x]\r50%\r\xff\xfe\r\n"
+    (tmp_path / "noise").write_bytes(content)
+    assert buildmedic("cat", "noise", cwd=tmp_path, text=False).stdout == content
+    assert buildmedic("log", cwd=tmp_path, text=False).stdout == content
+
+
+def test_a_50_mb_line_is_passed_and_explained(tmp_path):
+    script = "head -c 50000000 /dev/zero | tr '\\0' x; printf '\\na.c:1:2: error: late\\n'; exit 1"
+    assert buildmedic_json("sh", "-c", script, cwd=tmp_path)["first_error"]["log_line"] == 2
+
+
+def test_the_command_has_a_terminal_and_keeps_its_colour(tmp_path):
+    write_files(tmp_path, {"a.cc": "int main() { return x; }"})
+    done = buildmedic("c++", "-c", "a.cc", cwd=tmp_path, env={**os.environ, "TERM": "xterm"})
+    assert "\x1b[" in done.stdout.partition("buildmedic:")[0]
+
+
+def test_arguments_and_environment_arrive_unchanged(tmp_path):
+    show = "import os, sys; print(ascii(sys.argv[1:]))"
+    arguments = ["--json", "", "a b", "$HOME", "--", "-C", os.fsdecode(b"\xff")]
+    done = buildmedic(sys.executable, "-c", show, *arguments, cwd=tmp_path)
+    assert done.stdout.strip() == ascii(arguments)
+    given = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"], "LANG": "C", "A.B%%": "()"}
+    lines = buildmedic("env", cwd=tmp_path, env=given).stdout.splitlines()
+    seen = dict(line.split("=", 1) for line in lines)
+    assert seen == {**given, "BUILDMEDIC_RUN": seen["BUILDMEDIC_RUN"]}
+
+
+def test_a_leading_assignment_sets_a_variable(tmp_path):
+    assert buildmedic("FLAVOUR=mint", "printenv", "FLAVOUR", cwd=tmp_path).stdout == "mint\n"
+
+
+@pytest.mark.parametrize("name", ["a b.sh", "x=y.sh"])
+def test_a_script_with_an_odd_name_and_no_first_line_runs(tmp_path, name):
+    (write_files(tmp_path, {name: "echo ran"}) / name).chmod(0o755)
+    assert buildmedic(f"./{name}", cwd=tmp_path).stdout == "ran\n"
+
+
+def test_wrapping_causes_no_recompile(tmp_path):
+    rule = (
+        "HOW = $(MAKE) $(MAKEFLAGS)\nstamp: FORCE\n\t@echo $(HOW) | cmp -s - $@ || echo $(HOW) >$@"
+    )
+    (tmp_path / "Makefile").write_text(f"out: stamp\n\techo compiled; touch $@\n{rule}\nFORCE:\n")
+    subprocess.run(["make"], cwd=tmp_path, check=True, capture_output=True)
+    assert buildmedic("make", cwd=tmp_path).stdout == ""
+
+
+def test_piped_input_reaches_the_command_exactly(tmp_path):
+    content = b"a\x03\x04\r\n" + b"x" * 10000
+    assert buildmedic("cat", cwd=tmp_path, input=content, text=False).stdout == content
+
+
+def test_sigpipe_works_inside_the_build(tmp_path):
+    assert buildmedic("sh", "-c", "yes | head -1", cwd=tmp_path).stdout == "y\n"
+
+
+def test_a_closed_pipe_ends_the_build(tmp_path):
+    script = 'set -o pipefail; "$0" sh -c "while :; do echo y; sleep 0.01; done" | head -1'
+    done = subprocess.run(["bash", "-c", script, BUILDMEDIC], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (141, b"y\n", b"")
+    assert ended(latest_run()) == "stopped"
+
+
+def test_a_prompt_is_visible_and_answerable(tmp_path):
+    script = 'printf "Proceed? "; read answer; echo "got $answer"'
+    with at_terminal("--plain", "sh", "-c", script, cwd=tmp_path) as child:
+        child.expect_exact("Proceed? ")
+        child.sendline("yex\x7fs")
+        child.expect_exact("got yes")
+        assert exit_code(child) == 0
+
+
+def test_the_terminal_size_follows_ours(tmp_path):
+    script = "stty size; trap 'stty size; exit' WINCH; echo ready; " + AT_GATE
+    with at_terminal("--plain", "sh", "-c", script, cwd=tmp_path) as child:
+        child.expect_exact("24 80")
+        child.expect_exact("ready")
+        child.setwinsize(30, 100)
+        child.expect_exact("30 100")
+
+
+def test_a_daemon_left_behind_does_not_hang_us_and_lives_on(tmp_path):
+    script = f"trap '' HUP; ({AT_GATE}) & echo done"
+    assert buildmedic("sh", "-c", script, cwd=tmp_path).stdout == "done\n"
+    run = latest_run()
+    time.sleep(0.2)
+    assert processes_of(run)
+    (tmp_path / "gate").touch()
+    eventually(lambda: not processes_of(run))
+
+
+def test_a_recipe_may_call_buildmedic(tmp_path):
+    done = buildmedic("sh", "-c", '"$0" --plain echo inner', BUILDMEDIC, cwd=tmp_path)
+    assert (done.returncode, done.stdout.split()[0]) == (0, "inner")
+
+
+def test_later_steps_run_only_after_a_good_build(tmp_path):
+    assert buildmedic("--then", "echo two", "echo", "one", cwd=tmp_path).stdout == "one\ntwo\n"
+    done = buildmedic("--then", "touch after", "sh", "-c", "exit 4", cwd=tmp_path)
+    assert done.returncode == 4
+    assert not (tmp_path / "after").exists()
+
+
+@pytest.mark.parametrize("view", ["--plain", "--json"])
+def test_plain_and_json_never_import_textual(tmp_path, view):
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    done = buildmedic(
+        view, "sh", "-c", "echo 'a.c:1:1: error: x'; exit 1", cwd=tmp_path, env=environment
+    )
+    assert "msgspec" in done.stderr
+    assert "textual" not in done.stderr

@@ -1,0 +1,73 @@
+import os
+import random
+
+import pytest
+
+from buildmedic.core.report.redaction import Redaction
+from support.projects import buildmedic, write_files
+
+redact = Redaction(["sesame-42"], ["/data/u/ada"], ["ada", "root"], ["gpu7.lab.example"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-I/data/u/ada/inc /data/u/ada", "-I~/inc ~"),
+        ("/home/bob/x -L/home/eve/lib C:\\Users\\bob\\x", "~/x -L~/lib ~\\x"),
+        (
+            "ada@gpu7 in /tmp/pip-ada/ on gpu7.lab.example",
+            "<user>@<host> in /tmp/pip-<user>/ on <host>",
+        ),
+        ("https://bob:p@ss@example.invalid/a", "https://<redacted>@example.invalid/a"),
+        ("said sesame-42.", "said <redacted>."),
+        ("export NPM_TOKEN='a b' X=1", "export NPM_TOKEN=<redacted> X=1"),
+        ("-DAPI_KEY:STRING=abc -DWITH_AUTH=ON", "-DAPI_KEY:STRING=<redacted> -DWITH_AUTH=ON"),
+        ("--build-arg=DB_PASSWORD=abc", "--build-arg=DB_PASSWORD=<redacted>"),
+        ("get /f?token=abc&sig=def&v=1", "get /f?token=<redacted>&sig=<redacted>&v=1"),
+        ('{"password": "abc"}', '{"password": <redacted>}'),
+        ("login --password abc", "login --password <redacted>"),
+        ("-H 'Authorization: Basic YWJjZGVm'", "-H 'Authorization: <redacted>'"),
+        ("using ghp_" + "x" * 36, "using <redacted>"),
+    ],
+)
+def test_this_is_taken_out(text, expected):
+    assert redact(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "adapter.cc:3: error: expected ';' before '}' token",
+        "key.cc:4:2: error: 'auth' was not declared",
+        "root cause in /usr/home/x and /data/u/adam",
+        "    4 | int key = token;",
+    ],
+)
+def test_this_stays(text):
+    assert redact(text) == text
+
+
+def test_a_secret_is_gone_whatever_surrounds_it():
+    chance = random.Random(6)
+    pieces = ["ada", "TOKEN=", "://", "@", " ", "'", '"', "\n", "/home/", "x", "-D", "Bearer "]
+    for _ in range(500):
+        before, after = ("".join(chance.choices(pieces, k=6)) for _ in range(2))
+        assert "sesame" not in redact(f"{before}sesame-42{after}")
+
+
+def test_the_report_is_whole_and_clean_even_from_a_shell_without_the_secret(tmp_path):
+    source = '#error "``` @everyone <b>"\n'
+    project = write_files(tmp_path / "home/app", {"a.cc": source})
+    environment = {**os.environ, "HOME": str(project.parent), "USER": "lovelace"}
+    script = 'echo "$USER has $DEPLOY_KEY"; c++ -c "$PWD/a.cc"'
+    buildmedic("sh", "-c", script, cwd=project, env={**environment, "DEPLOY_KEY": "sesame-42"})
+    report = buildmedic("report", cwd=project).stdout
+    for expected in (
+        "~/app/a.cc:1:2: error",
+        "<user> has <redacted>",
+        "| C++ compiler |",
+        "````text",
+    ):
+        assert expected in report
+    for private in "sesame", "lovelace", str(tmp_path), "\x1b":
+        assert private not in report

@@ -1,0 +1,59 @@
+"""`buildmedic watch` as a process: its output, its end, and a long life."""
+
+import signal
+
+import psutil
+
+from support.projects import eventually, write_files
+from support.running import AT_GATE, at_terminal, ended, exit_code, in_background, latest_run
+from support.watching import MAKE_PROJECT
+
+
+def test_a_step_follows_each_good_build_and_ctrl_c_ends_it(tmp_path):
+    write_files(tmp_path, MAKE_PROJECT)
+    with at_terminal(
+        "watch", "--plain", "--then", './app; echo "app gave $?"', "make", cwd=tmp_path
+    ) as child:
+        child.expect_exact("app gave 0")
+        child.expect_exact("watching")
+        (tmp_path / "a.c").write_text("int main(void) { return 5; }\n")
+        child.expect_exact("a.c changed")
+        child.expect_exact("app gave 5")
+        child.expect_exact("watching")
+        child.sendintr()
+        assert exit_code(child) == 130
+
+
+def test_after_a_hang_up_the_build_finishes_and_no_watcher_remains(tmp_path):
+    def ours():
+        state = str(latest_run().folder.parents[2])
+        found = psutil.process_iter(["environ"])
+        return [p for p in found if (p.info["environ"] or {}).get("XDG_STATE_HOME") == state]
+
+    with in_background("watch", "sh", "-c", f"echo began; {AT_GATE}", cwd=tmp_path) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGHUP)
+        process.wait()
+    run = latest_run()
+    (tmp_path / "gate").touch()
+    assert ended(run) == "passed"
+    eventually(lambda: not ours())
+    assert latest_run().id == run.id
+
+
+def test_500_rebuilds_leave_memory_and_descriptors_flat(tmp_path):
+    source = write_files(tmp_path, {"a.txt": "0\n"}) / "a.txt"
+    samples = {}
+    with in_background("watch", "cat", "a.txt", cwd=tmp_path) as process:
+        watcher = psutil.Process(process.pid)
+        for number in range(501):
+            assert f"{number}\n".encode() in iter(process.stdout.readline, b"")
+            assert any(b"watching" in line for line in iter(process.stdout.readline, b""))
+            samples[number] = (watcher.memory_info().rss, watcher.num_fds(), watcher.num_threads())
+            source.write_text(f"{number + 1}\n")
+    early, late = (
+        [min(column) for column in zip(*(samples[n] for n in span), strict=True)]
+        for span in (range(80, 100), range(480, 500))
+    )
+    assert late[0] - early[0] < 4 << 20
+    assert late[1:] <= early[1:]

@@ -1,0 +1,192 @@
+"""Which changes set a real build off, and how often."""
+
+import os
+import subprocess
+
+import pytest
+
+from support.projects import eventually, write_files
+from support.running import printed
+from support.watching import CMAKE_PROJECT, MAKE_PROJECT, watching
+
+SLOW = "cat a.txt; while [ -e hold ]; do sleep 0.02; done"
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def save_in_place(path, text):
+    path.write_text(text)
+
+
+def save_by_rename(path, text):
+    draft = path.with_name("sedA1b2C3")
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def save_like_vim(path, text):
+    path.with_name("4913").touch()
+    path.with_name("4913").unlink()
+    backup = path.rename(f"{path}~")
+    path.write_text(text)
+    backup.unlink()
+
+
+@pytest.mark.parametrize("poll", [False, True])
+def test_each_kind_of_save_gives_one_rebuild(tmp_path, poll):
+    with watching(write_files(tmp_path, MAKE_PROJECT), "make", poll=poll) as watch:
+        for number, save in enumerate((save_in_place, save_by_rename, save_like_vim) * 2, 2):
+            save(tmp_path / "a.c", f"int main(void) {{ return {number}; }}\n")
+            assert watch.settles_at(number).triggers == ("a.c",)
+            assert subprocess.run(tmp_path / "app").returncode == number
+        assert any("polling" in notice for notice in watch.notices) == poll
+
+
+def test_a_checkout_gives_one_rebuild(tmp_path):
+    write_files(tmp_path, {**MAKE_PROJECT, ".gitignore": "app\n"})
+    git(tmp_path, "init")
+    for branch in "one", "two":
+        git(tmp_path, "checkout", "-b", branch)
+        write_files(tmp_path, {f"{branch}/{n % 20}/{n}.h": branch for n in range(600)})
+        git(tmp_path, "add", ".")
+        git(tmp_path, "commit", "-m", branch)
+    with watching(tmp_path, "make") as watch:
+        for count, branch in enumerate(("one", "two"), 2):
+            git(tmp_path, "checkout", branch)
+            watch.settles_at(count)
+        (tmp_path / "two/7/7.h").write_text("edited")
+        assert watch.settles_at(4).triggers == ("two/7/7.h",)
+
+
+def test_what_git_ignores_and_mere_chmod_set_nothing_off(tmp_path):
+    write_files(tmp_path, {**MAKE_PROJECT, ".gitignore": "out/\n*.dat\n", "out/x.h": ""})
+    git(tmp_path, "init")
+    with watching(tmp_path, "make") as watch:
+        write_files(tmp_path, {"out/x.h": "1", "out/new/y.h": "", "new.dat": "", ".a.c.swp": ""})
+        (tmp_path / "a.c").chmod(0o600)
+        git(tmp_path, "add", "a.c")
+        watch.settles_at(1)
+
+
+@pytest.mark.parametrize(
+    "recipe", ["date +%N > version.h", "cp a.c copy.dat; date +%N | dd of=stamp status=none"]
+)
+def test_files_generated_in_the_source_tree_cause_no_rebuild(tmp_path, recipe):
+    makefile = f"all:\n\t{recipe}\n\tcc -c a.c; cc a.o -o app\n"
+    with watching(write_files(tmp_path, {**MAKE_PROJECT, "Makefile": makefile}), "make") as watch:
+        watch.settles_at(1)
+        (tmp_path / "a.c").touch()
+        watch.settles_at(2)
+
+
+def test_a_generated_file_that_nothing_gives_away_ends_its_loop(tmp_path):
+    write_files(tmp_path, {"version.h": "", "a.c": ""})
+    with watching(tmp_path, "sh", "-c", "date +%N | dd of=version.h", settled=False) as watch:
+        watch.settles_at(3)
+        (tmp_path / "a.c").write_text("x")
+        watch.settles_at(4)
+        assert any("version.h changes in every build" in notice for notice in watch.notices)
+
+
+def test_edits_during_builds_are_never_missed_and_queue_one_rebuild(tmp_path):
+    write_files(
+        tmp_path, {"a.txt": "first", "b.txt": "", "buildmedic.toml": "watch.ignore = ['hold']"}
+    )
+    (tmp_path / "hold").touch()
+    with watching(tmp_path, "sh", "-c", SLOW, settled=False) as watch:
+        printed(watch.session.replay.run, "first")
+        for name, text in ("a.txt", "second"), ("b.txt", "x"), ("a.txt", "third"):
+            (tmp_path / name).write_text(text)
+            eventually(lambda name=name: name in watch.snapshot().watch.queued)
+        (tmp_path / "hold").unlink()
+        assert watch.settles_at(2).triggers == ("a.txt", "b.txt")
+        assert watch.session.replay.run.log_path.read_text() == "third"
+
+
+def test_an_edit_restarts_the_build_if_the_user_prefers(tmp_path):
+    write_files(tmp_path, {"a.txt": "0", "hold": "", "buildmedic.toml": "watch.ignore = ['hold']"})
+    with watching(tmp_path, "sh", "-c", SLOW, settled=False, restarts=True) as watch:
+        for text in "12345":
+            (tmp_path / "a.txt").write_text(text)
+            eventually(lambda text=text: watch.session.replay.run.log_path.read_text() == text)
+        (tmp_path / "hold").unlink()
+        history = eventually(
+            lambda: (now := watch.snapshot()).status == "passed" and now.watch.history
+        )
+        assert {row.status for row in history[:-1]} == {"stopped"}
+
+
+def test_pausing_holds_edits_back(tmp_path):
+    with watching(write_files(tmp_path, MAKE_PROJECT), "make") as watch:
+        watch.session.toggle_pause()
+        (tmp_path / "a.c").touch()
+        eventually(lambda: watch.snapshot().watch.queued)
+        assert watch.settles_at(1).watch.paused
+        watch.session.toggle_pause()
+        watch.settles_at(2)
+
+
+def test_new_folders_and_odd_names_are_watched(tmp_path):
+    names = [
+        "new/deep/a b [x] $(y).h",
+        "новый/é.h",
+        os.fsdecode(b"\xff.h"),
+        os.fsdecode(b"\xfe/a.h"),
+    ]
+    with watching(write_files(tmp_path, MAKE_PROJECT), "make") as watch:
+        for count, (name, text) in enumerate(
+            ((n, t) for n in names for t in ("made", "edited")), 2
+        ):
+            write_files(tmp_path, {name: text})
+            assert watch.settles_at(count).triggers == (name,)
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_only_real_inputs_count_where_the_build_names_them(tmp_path, generator):
+    project = write_files(tmp_path / "app", CMAKE_PROJECT)
+    outside = write_files(tmp_path, {"outside/far.h": ""}) / "outside/far.h"
+    subprocess.run(["cmake", "-B", "build", "-G", generator], cwd=project, check=True)
+    with watching(project, "cmake", "--build", "build") as watch:
+        watch.settles_at(1)
+        assert not watch.watched_inodes() & {
+            path.stat().st_ino for path in project.glob("build/**")
+        }
+        (project / "notes.md").write_text("no input")
+        watch.settles_at(1)
+        for count, (path, targets) in enumerate(((project / "b.c", 2), (outside, 3)), 2):
+            path.write_text(path.read_text() + "\n")
+            assert watch.settles_at(count).watch.history[-1].targets == targets
+
+
+def test_errors_are_marked_new_still_there_and_fixed(tmp_path):
+    files = {"Makefile": "all: a.o b.o\n", "a.c": "int a = one;\n", "b.c": "int b;\n"}
+
+    def marks(snapshot):
+        return {change.failure.file: change.state for change in snapshot.watch.errors}
+
+    with watching(write_files(tmp_path, files), "make", "-k") as watch:
+        (tmp_path / "b.c").write_text("int b = two;\n")
+        assert marks(watch.settles_at(2)) == {"a.c": "still there", "b.c": "new"}
+        (tmp_path / "a.c").write_text("int a;\n")
+        assert marks(watch.settles_at(3)) == {"a.c": "fixed", "b.c": "still there"}
+
+
+def test_past_the_watch_limit_it_polls_and_says_so(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError("OS file watch limit reached")
+
+    # The limit is shared by all of the user's processes, so a test must not really exhaust it.
+    monkeypatch.setattr("buildmedic.core.watch.notifier.RustNotify", refuse)
+    with watching(write_files(tmp_path, MAKE_PROJECT), "make") as watch:
+        (tmp_path / "a.c").touch()
+        assert "watch limit" in watch.settles_at(2).watch.polling
+
+
+def test_on_nfs_it_polls_and_says_so(tmp_path, monkeypatch):
+    mount = type("Mount", (), {"mountpoint": str(tmp_path), "fstype": "nfs4"})
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
+    with watching(write_files(tmp_path, MAKE_PROJECT), "make") as watch:
+        (tmp_path / "a.c").touch()
+        assert "nfs4" in watch.settles_at(2).watch.polling

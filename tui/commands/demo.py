@@ -1,0 +1,57 @@
+"""`buildmedic demo`."""
+
+import math
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from ...core.demo.checkout import VARIABLES, broken_checkout
+from ...core.fixes.propose import default_plan
+from ...core.session.runs import RunSession
+from ...core.session.starting import start
+from ..following import conclusion, finish, follow_live, follow_own, wants_live_view
+from ..relay import own_terminal
+from ..text import plans as plan_text
+from ..text.output import agrees, is_interactive, say, write_lines
+from .build import prepare
+
+_MOST_FIXES = 4
+
+
+def run(options: Namespace) -> int:
+    with tempfile.TemporaryDirectory(prefix="buildmedic-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        # Its runs and fixes vanish with it, and the user's settings play no part.
+        os.environ.update(VARIABLES, XDG_STATE_HOME=f"{folder}/state", XDG_CONFIG_HOME=str(folder))
+        # `make demo` and the `demo` extra put cmake and ninja beside us.
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
+        os.chdir(broken_checkout(folder, os.environ))
+        options.command = []
+        request, environment = prepare(options)
+        terminal = own_terminal(shares_stdin=False)
+        first = start(request, environment, terminal)
+        session = RunSession.of_new_run(first, request, environment, terminal)
+        try:
+            if wants_live_view(options):
+                session.tell("This project fails twice. Each time press f, then Enter.")
+                follow_live(session)
+                return 0
+            return _play(session)
+        finally:
+            session.stop()
+            session.close()
+
+
+def _play(session: RunSession) -> int:
+    for _ in range(_MOST_FIXES):
+        exit_code = finish(follow_own(session, as_json=False), as_json=False)
+        plan = default_plan(conclusion(session, math.inf).plans) if exit_code else None
+        if plan is None:
+            break
+        write_lines([(), (("$ buildmedic fix", "cyan"),), *plan_text.preview(plan), ()])
+        if is_interactive() and not agrees("Apply it and build again?"):
+            return 0
+        session.apply(plan, say)
+    return exit_code

@@ -1,0 +1,47 @@
+"""`buildmedic doctor`."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from msgspec import to_builtins
+
+from ...core.session.checkup import Checkup, check_up
+from ...core.session.starting import own_environment
+from ...core.units import counted
+from ..text.output import Line, write_json, write_lines
+from ..text.summary import wrapped
+
+_STYLES = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "dim"}
+
+
+def run(options: Namespace) -> int:
+    found = check_up(os.getcwd(), options.profile, own_environment())
+    if options.json:
+        record = {"checks": found.checks, "machine": found.facts, "profile": found.profile.name}
+        write_json(to_builtins(record))
+    else:
+        write_lines(_lines(found))
+    return int(any(check.status == "fail" for check in found.checks))
+
+
+def _lines(found: Checkup) -> Iterator[Line]:
+    yield (found.profile.title or found.profile.name, "bold"), f"  {found.project_root}"
+    width = max((len(entry.label) for entry in found.overview), default=0)
+    for entry in found.overview:
+        changed = f"  (was {entry.changed_from} at the last good build)" * bool(entry.changed_from)
+        yield (f"  {entry.label:<{width}}  ", "dim"), entry.value, (changed, "yellow")
+    yield ()
+    for check in found.checks:
+        cause = f"  {check.cause}" if check.cause and check.status != "ok" else ""
+        yield (f"{check.status:<8}", _STYLES[check.status]), (check.title, "bold"), (cause, "cyan")
+        yield from wrapped(check.detail, " " * 8, "dim" if check.status == "ok" else "")
+    failed, warned = (sum(c.status == kind for c in found.checks) for kind in ("fail", "warn"))
+    yield ()
+    verdict = f"{counted(failed, 'check')} failed" if failed else "Nothing stands in the way"
+    yield (
+        (verdict, "red" if failed else "green"),
+        f", {counted(warned, 'warning')}." if warned else ".",
+    )
+    if failed and found.profile.image:
+        yield ("The project's own image: ", "dim"), found.profile.image
