@@ -1,6 +1,7 @@
 """Builds in a CMake folder, under cmake, make or ninja."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -49,10 +50,10 @@ class CMakeBuild(Build):
         """make may be started in any subfolder of it."""
         folder = folder_of(self.call)
         if self.call.tool == "make":
-            for line in read_text(folder, "Makefile").splitlines():
-                top = line.removeprefix("CMAKE_BINARY_DIR = ").strip('"')
-                if top != line and folder.startswith(os.path.join(top, "")):
-                    return top
+            found = re.search(r'(?m)^CMAKE_BINARY_DIR = "?(.*?)"?$', read_text(folder, "Makefile"))
+            top = os.path.realpath(found[1]) if found else folder
+            if os.path.realpath(folder).startswith(os.path.join(top, "")):
+                return top
         return folder
 
     @cached_property
@@ -145,7 +146,9 @@ class CMakeBuild(Build):
     @cached_property
     def _generated(self) -> NinjaBuild | GeneratedMakefiles:
         if self._runner() != "ninja":
-            subfolder = os.path.relpath(folder_of(self.call), self.build_folder)
+            subfolder = os.path.relpath(
+                *map(os.path.realpath, (folder_of(self.call), self.build_folder))
+            )
             return GeneratedMakefiles(self.build_folder, subfolder, self._goals(), self.environment)
         name = self.call.value("-f") or f"build-{self.call.value('--config')}.ninja"
         own_file = ("-f", name) if os.path.exists(os.path.join(self.build_folder, name)) else ()
@@ -171,14 +174,14 @@ class CMakeBuild(Build):
     def serial_order(self) -> tuple[str, ...]:
         inner = {build.build_folder: build for build in self.sub_builds()}
         stamps = {
-            os.path.relpath(f"{p.stamp_folder}/{p.name}-build", self.build_folder): p.build_folder
-            for p in self.external_projects
-            if p.build_folder in inner
+            f"{project.name}-build": inner[project.build_folder]
+            for project in self.external_projects
+            if project.build_folder in inner
         }
         order: list[str] = []
         for job in self._generated.serial_order():
-            if job in stamps:
-                order += inner[stamps[job]].qualified_order()
+            if stamps and (build := stamps.pop(os.path.basename(job), None)):
+                order += build.qualified_order()
             order.append(job)
         return tuple(order)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 
 _SYSTEM_FOLDERS = ("/usr/", "/lib", "/opt/", "/nix/store/", "/Library/", "/Applications/")
 
@@ -17,9 +18,12 @@ def read_text(*path: str) -> str:
 
 def editable_files(names: Iterable[str], source: str, build: str) -> tuple[str, ...]:
     """Those of a build's inputs that someone may edit: not the system's, not generated ones."""
-    source, build = os.path.join(source, ""), os.path.join(build, "")
+    # CMake records paths as the shell spelt them, through symbolic links.
+    real = cache(os.path.realpath)
+    source, build = os.path.join(real(source), ""), os.path.join(real(build), "")
     generated = os.path.join(build, "CMakeFiles/") if source.startswith(build) else build
-    paths = {os.path.normpath(os.path.join(build, name)) for name in names}
+    places = (os.path.split(os.path.join(build, name)) for name in names)
+    paths = {os.path.join(real(folder), name) for folder, name in places}
     return tuple(
         path
         for path in sorted(paths)

@@ -69,6 +69,19 @@ def test_make_in_a_subfolder_of_the_build(tmp_path):
     assert build.serial_order()[-1] == "lib/libpart.a"
 
 
+def test_a_project_reached_through_a_symbolic_link(tmp_path):
+    lists = CMAKE_PROJECT["CMakeLists.txt"] + "configure_file(main.c copy.c)\n"
+    lists += "add_library(copy ${CMAKE_BINARY_DIR}/copy.c)\ninclude_directories(.)\n"
+    source = write_files(tmp_path / "real", {**CMAKE_PROJECT, "CMakeLists.txt": lists})
+    link = tmp_path / "link"
+    link.symlink_to(source)
+    run("sh", "-c", f"cd {link} && cmake -S {link} -B {link}/build && make -C build", cwd=tmp_path)
+    build = build_of("make", cwd=source / "build")
+    assert build.source_folder == str(source)
+    assert set(build.inputs()) == {str(source / name) for name in CMAKE_PROJECT}
+    assert build_of("make", cwd=source / "build/lib").build_folder == str(source / "build")
+
+
 def test_sub_builds(tmp_path, tool):
     write_files(tmp_path, {"CMakeLists.txt": OUTER})
     write_files(tmp_path / "inner", CMAKE_PROJECT)
