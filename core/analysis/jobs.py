@@ -1,5 +1,6 @@
 """Lists the failed jobs, each with the line that best says why it failed."""
 
+from collections.abc import Container
 from itertools import takewhile
 
 from msgspec import Struct
@@ -40,7 +41,7 @@ def failed_jobs(marks: list[Mark], transcript: Transcript, ended: bool) -> list[
         by_key.setdefault(key, FailedJob(error, owner or (error if error.job else None)))
     jobs = list(by_key.values())
     silent = [
-        explain_relay(relay, transcript)
+        explain_relay(relay, transcript, owners)
         for relay in relays
         if relay.number not in by_key and not _is_cascade(relay, marks, transcript)
     ]
@@ -81,7 +82,7 @@ def _is_cascade(relay: Mark, marks: list[Mark], transcript: Transcript) -> bool:
     return any(mark.job and mark.format.tool == "ninja" for mark in earlier)
 
 
-def output_of(relay: Mark, transcript: Transcript) -> list[Line]:
+def _output_of(relay: Mark, transcript: Transcript) -> list[Line]:
     """The lines in which the reason for a relay is to be sought, likeliest first."""
     before = lines_before(relay.number, NEAR, transcript)
     if not relay.format.opens:
@@ -93,9 +94,9 @@ def output_of(relay: Mark, transcript: Transcript) -> list[Line]:
     return block[::-1] or before
 
 
-def explain_relay(relay: Mark, transcript: Transcript) -> FailedJob:
-    """The best account of a failure that came without a clear error."""
-    lines = output_of(relay, transcript)
+def explain_relay(relay: Mark, transcript: Transcript, taken: Container[int] = ()) -> FailedJob:
+    """The best account of a failure without a clear error. `taken` are other jobs' errors."""
+    lines = list(takewhile(lambda line: line.number not in taken, _output_of(relay, transcript)))
     named = relay if relay.job else None
     latest = list(takewhile(lambda line: not is_work(line), lines))
     hint = find_hint(latest, transcript)

@@ -20,7 +20,7 @@ _PREFIXES = (
     r"\|(?! *[\^~|]| {3})|[│┃]|[╰├]─[>▶]",
 )
 _PREFIX = re.compile(
-    rf"(?: {{0,12}}(?:(?:{'|'.join(_PREFIXES)})(?:[ \t]|$)"
+    rf"(?:[ \t]{{0,16}}(?:(?:{'|'.join(_PREFIXES)})(?:[ \t]|$)"
     rf"|\d+(?::\d+)?>|##\[error\]|cargo:warning=|`{1, 3}(?=[^`']*$)|{_LEVEL}:[\w.]+:(?!\d)"
     r"|\d+ {4,7}(?![ |])(?<!\d {8}))){1,6}"  # Spack and `cat -n` number the lines
 )

@@ -12,6 +12,7 @@ from .transcript import Transcript
 
 # Parallel jobs may start this much work between an error and the news that its job failed.
 ERROR_REACH = 25 * WORK
+_WHILE_RUNNING = 4 * ERROR_REACH
 # A build tool reports a compiler's failure at once.
 _AFTER_COMPILER_ENDED = 5 * WORK
 _TOLERATED_AFTER = 60 * WORK
@@ -125,17 +126,19 @@ def _is_object(job: str | None) -> bool:
     return bool(job and job.endswith((".o", ".lo", ".obj")))
 
 
-def from_first_real(marks: list[Mark], end_reach: int | None, transcript: Transcript) -> list[Mark]:
+def from_first_real(marks: list[Mark], ended: bool, transcript: Transcript) -> list[Mark]:
     """Drops the errors that are too far ahead of any announced failure to be its reason.
 
-    Without an announcement the end of the log is one, if it is within `end_reach`.
+    Without an announcement the end of the log stands in for one.
     """
     start = next((i for i, mark in enumerate(marks) if announces(mark)), len(marks))
     if start == len(marks):
-        if not marks or end_reach is None:
+        if not marks:
             return marks
         start -= 1
-        reach = _AFTER_COMPILER_ENDED if marks[start].format.local else end_reach
+        reach = ERROR_REACH if ended else _WHILE_RUNNING
+        if marks[start].format.local:
+            reach = _AFTER_COMPILER_ENDED
         if not is_near(marks[start].last_number, transcript.line_count + 1, reach, transcript):
             return []
     start = start_of_run(marks, start, transcript)

@@ -53,6 +53,8 @@ def _earlier_suspect(found: Mark, earliest: int, transcript: Transcript) -> Mark
         mark = transcript.mark(line)
         if mark and mark.role in (Role.IGNORED, *ANNOUNCEMENTS):
             break
+        if mark and mark.role is Role.ERROR and found.role is not Role.ERROR:
+            break
         if suspect := _suspect(line, transcript):
             return suspect
     return None

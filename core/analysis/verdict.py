@@ -1,10 +1,10 @@
 """From the marked lines of a log to its failed jobs and its outcome."""
 
-from .distance import MILESTONE, is_near, is_work, weight
+from .distance import is_near
+from .ending import ends_well, unannounced_failure
 from .findings import Outcome
 from .formats.format import ANNOUNCEMENTS, ERRORS, Role
 from .jobs import FailedJob, explain_relay, failed_jobs
-from .lazy import lazy
 from .lines import Mark
 from .second_hand import settle_second_hand
 from .standing import (
@@ -28,13 +28,6 @@ from .suspects import (
 from .transcript import Transcript
 
 _RELAYS_TRIED = 8
-_WORK_AFTER_COMPLAINT = 2
-_LINES_AFTER_COMPLAINT = 12
-_GIVES_UP = lazy(
-    r"^(?!-- |\S+: |.* 0$).*\b(?:[Ff]ailed|[Cc]ould not|[Cc]annot|[Uu]nable to|not found|[Aa]borting"
-    r"|ERROR|Error)\b"
-)
-_LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
 
 
 class Verdict:
@@ -64,7 +57,7 @@ class Verdict:
     def _standing(self, marks: list[Mark]) -> list[Mark]:
         if self._ended:
             marks = without_tolerated(marks, self._transcript)
-        marks = from_first_real(marks, ERROR_REACH if self._ended else None, self._transcript)
+        marks = from_first_real(marks, self._ended, self._transcript)
         announced = any(map(announces, marks))
         if self._ended and not (announced or self._failed) and ends_well(self._transcript):
             return []
@@ -96,7 +89,7 @@ class Verdict:
     def _last_complaint(self) -> FailedJob | None:
         transcript = self._transcript
         if not self._is_failure():
-            return None if ends_well(transcript) else _unannounced_failure(transcript)
+            return None if ends_well(transcript) else unannounced_failure(transcript)
         lines = lines_before(self._end, NEAR, transcript)
         if suspect := find_suspect(lines, transcript):
             return FailedJob(suspect)
@@ -117,34 +110,3 @@ class Verdict:
         start = start_of_run(every, every.index(errors[-1]), self._transcript)
         self.marks = settle_second_hand(every[start:], self._transcript)
         self.jobs = failed_jobs(self.marks, self._transcript, self._ended) or self.jobs
-
-
-def _unannounced_failure(transcript: Transcript) -> FailedJob | None:
-    """With no exit code and no announcement, a complaint counts if next to nothing follows it."""
-    end = transcript.line_count + 1
-    lines = lines_before(end, NEAR, transcript)
-    if (suspect := find_suspect(lines, transcript)) and "WARN" not in suspect.line.prefix:
-        after = [line for line in lines if line.number > suspect.number]
-        # Explanations may follow a complaint, but hardly any work.
-        reach = 0 if suspect.format.role is Role.ERROR else _WORK_AFTER_COMPLAINT
-        talkative = reach and suspect.format.tool in ("python", "", "git")
-        if sum(map(is_work, after)) <= reach and (
-            talkative or len(after) <= _LINES_AFTER_COMPLAINT
-        ):
-            return FailedJob(suspect)
-    hint = find_hint(lines_before(end, 2, transcript), transcript)
-    gives_up = hint and "WARN" not in hint.line.prefix and _GIVES_UP.search(hint.line.text)
-    return FailedJob(hint, sure=False) if hint and gives_up else None
-
-
-def ends_well(transcript: Transcript) -> bool:
-    """Whether the last thing of any weight in the log is a success."""
-    for line in transcript.before(transcript.line_count + 1, 30):
-        mark = transcript.mark(line)
-        if mark and mark.format.tool == "step":
-            return False
-        if _LAST_STEP.match(line.text) or weight(line, transcript) == MILESTONE:
-            return True
-        if is_work(line) or (mark and mark.role >= Role.RELAY and mark.role is not Role.HINT):
-            return False
-    return False
