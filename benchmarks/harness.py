@@ -69,6 +69,7 @@ def scratch() -> Iterator[Path]:
         for kind in "STATE", "CONFIG", "CACHE":
             os.environ[f"XDG_{kind}_HOME"] = f"{folder}/.{kind.lower()}"
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         try:
             yield Path(folder)
         finally:

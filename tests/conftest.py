@@ -26,7 +26,7 @@ def isolated(tmp_path_factory, monkeypatch):
     # Shared, as it is between a user's runs: it holds only what is keyed by file identity.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    for name in INHERITED + SESSION:
+    for name in (*INHERITED, *SESSION, "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CONFIG_COUNT", str(len(GIT_SETTINGS)))
     for index, (key, value) in enumerate(GIT_SETTINGS.items()):

@@ -1,6 +1,7 @@
 """The command line's grammar, as one table that also serves help and shell completion."""
 
 import argparse
+from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from .. import __version__
@@ -138,6 +139,7 @@ def parse(words: list[str], options: argparse.Namespace) -> None:
     epilog = "\n".join(("subcommands:", *listing, "", _EXAMPLES))
     usage = "%(prog)s [OPTIONS] [--] [COMMAND...]\n       %(prog)s [OPTIONS] SUBCOMMAND [ARGUMENTS]"
     top = _parser("buildmedic", _DESCRIPTION, epilog, (*TOP_LEVEL, _COMMAND), usage)
+    words = _with_values_joined(words)
     top.parse_args(words, options)
     options.module = "build"
     rest = _without_dashes(options)
@@ -164,6 +166,21 @@ def _parser(
     parser = Parser(name, usage, about, epilog, formatter_class=formatter, allow_abbrev=False)
     add_arguments(parser, arguments)
     return parser
+
+
+def _with_values_joined(words: list[str]) -> list[str]:
+    """argparse would take the value in `--configure --prefix=/opt` for an option of ours."""
+    takes_value = {names for names, details in TOP_LEVEL if "metavar" in details}
+    joined, rest = [], iter(words)
+    for word in rest:
+        if word in takes_value:
+            value = list(islice(rest, 1))
+            joined += ["=".join([word, *value])] if word == "--configure" else [word, *value]
+        elif word == "watch" or (word.startswith("-") and word != "--"):
+            joined.append(word)
+        else:
+            return [*joined, word, *rest]
+    return joined
 
 
 def _without_dashes(options: argparse.Namespace) -> list[str]:

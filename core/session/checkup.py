@@ -33,8 +33,8 @@ def check_up(cwd: str, profile_name: str | None, environment: Mapping[str, str])
     """Looks at the build that a bare `buildmedic` would run there."""
     root = project_root(cwd)
     load_settings(root)  # a bad file would refuse every build, so it is reported here too
-    profile = recognise(root, profile_name)
-    request = _bare_request(profile, root, cwd, environment)._replace(profile=profile_name)
+    profile = recognise(root, profile_name, cwd)
+    request = _bare_request(profile, root, cwd, environment)._replace(profile=profile.name)
     steps = overlay(request, environment)
     step = steps[0] if steps[0].name == "configure" else building_step(steps)
     case = present_case(request, step, environment)

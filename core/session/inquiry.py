@@ -148,16 +148,15 @@ class Inquiry:
         return self._figuring.result() if self._figuring and self._figuring.wait(0) else None
 
     def _diagnose(self, findings: Findings) -> None:
-        record = self.survey.record
-        basis = (findings.failures, findings.remarks, id(record), self._reading.finished)
+        basis = (findings.failures, findings.remarks, id(self.survey), self._reading.finished)
         if basis == self._diagnosed:
             return
         self._diagnosed = basis
-        self._problem = first_problem(self.run, findings, record)
+        self._problem = first_problem(self.run, findings, self.survey)
         if self._problem and self._status == "stopped" and not self._problem.failure.recognised:
             self._problem = None
         remarks = findings.remarks if self._status == "passed" else ()
-        self._remark = explained(self.run, remarks[0], findings, record) if remarks else None
+        self._remark = explained(self.run, remarks[0], findings, self.survey) if remarks else None
 
     def _plan(self, settled: bool) -> None:
         """Trials wait for the end: they would slow the build, whose first error may yet change."""

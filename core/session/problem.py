@@ -10,27 +10,28 @@ from ..analysis.first import first_failure
 from ..diagnosis.diagnose import diagnose
 from ..jobs.kills import read_kills
 from ..runs.folder import Run
+from .places import place_of
 from .reading import read_whole
 from .snapshot import Problem
-from .survey import Record
+from .survey import Survey
 
 _MOST_LOGS_FOLLOWED = 8
 
 
-def first_problem(run: Run, findings: Findings, record: Record | None) -> Problem | None:
-    failure = first_failure(findings, record.serial_order if record else ())
-    return explained(run, failure, findings, record) if failure else None
+def first_problem(run: Run, findings: Findings, survey: Survey) -> Problem | None:
+    failure = first_failure(findings, survey.record.serial_order if survey.record else ())
+    return explained(run, failure, findings, survey) if failure else None
 
 
-def explained(run: Run, failure: Failure, findings: Findings, record: Record | None) -> Problem:
+def explained(run: Run, failure: Failure, findings: Findings, survey: Survey) -> Problem:
     log_line, other_log = failure.log_line, None
     if inner := _followed(run, failure):
         other_log, failure, findings = inner
-    cause = diagnose(failure, findings, record.facts if record else None, read_kills(run))
-    place = failure.user_frame or failure
-    path = _source_path(run, failure, place.file) if place.file else None
+    facts = survey.record.facts if survey.record else None
+    cause = diagnose(failure, findings, facts, read_kills(run), survey.profile)
+    place = place_of(failure, source_folders(run)) or (None, None, None)
     confirmed = run.request.recheck_of is not None
-    return Problem(failure, cause, log_line, other_log, path, place.line, place.column, confirmed)
+    return Problem(failure, cause, log_line, other_log, *place, confirmed=confirmed)
 
 
 def _followed(run: Run, failure: Failure) -> tuple[str, Failure, Findings] | None:
@@ -51,9 +52,5 @@ def _followed(run: Run, failure: Failure) -> tuple[str, Failure, Findings] | Non
     return None
 
 
-def _source_path(run: Run, failure: Failure, name: str) -> str:
-    request = run.request
-    job_folder = os.path.join(request.build_folder, failure.directory or "")
-    folders = (job_folder, request.build_folder, request.cwd, request.project_root)
-    paths = (os.path.normpath(os.path.join(folder, name)) for folder in folders)
-    return next(filter(os.path.isfile, paths), name)
+def source_folders(run: Run) -> tuple[str, ...]:
+    return run.request.build_folder, run.request.cwd, run.request.project_root

@@ -18,7 +18,7 @@ from .problem import first_problem
 from .reading import read_whole
 from .replay import Replay
 from .snapshot import Problem
-from .survey import stored_record
+from .survey import Survey, stored_record
 
 # A second try may pass for these whatever the order of the jobs.
 _NO_RACE = (
@@ -45,10 +45,9 @@ def unrepeated_problem(recheck: Run) -> Problem | None:
     failed = named_run(recheck.request.recheck_of or "")
     if failed is None or failed.status() != "failed":
         return None
-    record = stored_record(failed)
     ending = failed.ending()
     findings = read_whole(str(failed.log_path), ending.exit_code if ending else None)
-    problem = first_problem(failed, findings, record)
+    problem = first_problem(failed, findings, Survey(stored_record(failed)))
     _, build = build_of_run(Replay.of(failed))
     was_serial = failed.request.recheck_of or build.jobs() == 1
     if not problem or was_serial or problem.cause.id in _NO_RACE:

@@ -24,6 +24,7 @@ from ..runs.request import Request, Step
 from ..runs.secrets import secrets_of
 from . import meanwhile, starting, stopping
 from .inquiry import Inquiry
+from .problem import source_folders
 from .replay import Replay
 from .session import Say, Session
 from .snapshot import Meanwhile, Snapshot
@@ -48,7 +49,7 @@ class RunSession(Session):
         self._notices: deque[str] = deque()
         # Snapshots stay with a run until it is settled, even if the next has started.
         self._inquiries = deque([Inquiry(replay, self.tell)])
-        self._shown: Snapshot | None = None
+        self._source_folders = source_folders(replay.run)
         self._starting = threading.RLock()
         self._closed, self._has_started = threading.Event(), threading.Event()
         self._seen = meanwhile.last_seen(replay.run) if is_return else None

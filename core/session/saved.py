@@ -47,19 +47,17 @@ class SavedLog(Session):
             self._spool.flush()
             self._path = self._spool.name
         self._reading = Reading(self._path)
-        self._final: Snapshot | None = None
 
     def close(self) -> None:
         if self._path != self._name:
             self._spool.close()
 
     def snapshot(self) -> Snapshot:
-        if self._final:
-            return self._final
-        self._reading.advance(is_complete=True)
-        snapshot = _snapshot(self._name, self._path, self._reading.findings, self._reading.behind)
-        self._final = snapshot if snapshot.settled else None
-        return snapshot
+        if not (self._shown and self._shown.settled):
+            reading = self._reading
+            reading.advance(is_complete=True)
+            self._shown = _snapshot(self._name, self._path, reading.findings, reading.behind)
+        return self._shown
 
 
 def _snapshot(name: str, path: str, findings: Findings, behind: bool) -> Snapshot:

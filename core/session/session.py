@@ -18,6 +18,7 @@ from ..settings import load_settings
 if TYPE_CHECKING:
     from ..fixes.plan import Plan
     from ..timings.timings import Timings
+    from .places import Place
     from .snapshot import Snapshot
 
 Say = Callable[[str], None]
@@ -28,6 +29,8 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.05
 class Session:
     def __init__(self, project_root: str | None = None) -> None:
         self.settings = load_settings(project_root)
+        self._shown: Snapshot | None = None
+        self._source_folders: tuple[str, ...] = ("",)
 
     def snapshot(self) -> Snapshot:
         """Does up to about 50 ms of pending work, and very little when nothing has changed."""
@@ -44,6 +47,14 @@ class Session:
 
     def close(self) -> None:
         """Ends watching and trials. A running build goes on."""
+
+    def source_at(self, log_line: int) -> Place | None:
+        """Where in the source the error on a line of the log is."""
+        from .places import failure_at, place_of
+
+        shown = self._shown
+        failure = failure_at(shown.log_path, shown.findings, log_line) if shown else None
+        return place_of(failure, self._source_folders) if failure else None
 
     def save_text(self, text: str) -> str:
         """Keeps copied text in a file, since a clipboard may be out of reach. Returns its path."""

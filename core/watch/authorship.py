@@ -9,6 +9,7 @@ import re
 import zlib
 from collections import Counter
 from contextlib import suppress
+from typing import NamedTuple
 
 from ..runs.request import Request
 from .tree import Change
@@ -20,8 +21,18 @@ _SOURCE = re.compile(
 _BINARY_STARTS = (b"\x7fELF", b"!<arch>\n", b"\xcf\xfa\xed\xfe")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _READ_LIMIT = 1 << 20
-# A file that changes in this many builds in a row, and never in between, is the build's.
-_PATIENCE = 3
+# A file that changes in this many builds in a row, and never in between, is the build's: soon if
+# only its numbers change, as in a time stamp, and otherwise later than a person would keep it up.
+_STAMP_PATIENCE, _PATIENCE = 3, 20
+
+
+class _Checksums(NamedTuple):
+    whole: int
+    wording: int  # without the numbers
+
+    @classmethod
+    def of(cls, content: bytes) -> "_Checksums":
+        return cls(zlib.crc32(content), zlib.crc32(content.translate(None, b"0123456789")))
 
 
 def is_source(path: str) -> bool:
@@ -33,15 +44,16 @@ class Authorship:
         self._request = request
         self._named_outputs: set[str] = set()
         self._created: set[str] = set()
-        self._contents: dict[str, int] = {}
+        self._contents: dict[str, _Checksums] = {}
         self._streaks: Counter[str] = Counter()
         self._in_this_build: set[str] = set()
         self._edited_by_hand: set[str] = set()
-        self._given_up: list[str] = []
+        self._given_up: dict[str, bool] = {}  # and whether the user has been told
 
     def take_given_up(self) -> list[str]:
         """Files newly taken for the build's for no better reason than that they keep changing."""
-        paths, self._given_up = self._given_up, []
+        paths = [path for path, is_told in self._given_up.items() if not is_told]
+        self._given_up |= dict.fromkeys(paths, True)
         return paths
 
     def build_begins(self) -> None:
@@ -52,7 +64,8 @@ class Authorship:
     def is_users(self, change: Change, during_build: bool) -> bool:
         path = change.path
         if not during_build:
-            if self._streaks.pop(path, 0) < _PATIENCE - 1:
+            if path not in self._given_up:
+                self._streaks.pop(path, None)
                 self._edited_by_hand.add(path)
             self._contents.pop(path, None)
             return not (change.modified and _content(path).startswith(_BINARY_STARTS))
@@ -60,18 +73,19 @@ class Authorship:
             self._created.add(path)
         if path in self._created or os.path.basename(path) in self._named_outputs:
             return False
-        if change.modified:
-            content = _content(path)
-            checksum, before = zlib.crc32(content), self._contents.get(path)
-            self._contents[path] = checksum
-            rewritten = checksum == before and path not in self._edited_by_hand
-            if content.startswith(_BINARY_STARTS) or (rewritten and len(content) < _READ_LIMIT):
-                return False
+        content = _content(path)
+        before, now = self._contents.get(path), _Checksums.of(content)
+        self._contents[path] = now
+        is_by_hand = path in self._edited_by_hand
+        is_rewritten = now == before and not is_by_hand and 0 < len(content) < _READ_LIMIT
+        if is_rewritten or content.startswith(_BINARY_STARTS):
+            return False
         self._in_this_build.add(path)
-        patience = _PATIENCE * (4 if path in self._edited_by_hand else 1)
-        if self._streaks[path] + 1 == patience and path not in self._given_up:
-            self._given_up.append(path)
-        return self._streaks[path] + 1 < patience
+        is_stamp = before and before.wording == now.wording and not is_by_hand
+        if self._streaks[path] + 1 < (_STAMP_PATIENCE if is_stamp else _PATIENCE):
+            return True
+        self._given_up.setdefault(path, False)
+        return False
 
 
 def _content(path: str) -> bytes:

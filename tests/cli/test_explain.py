@@ -107,7 +107,7 @@ def test_a_run_follows_see_also_but_a_saved_log_does_not(tmp_path):
         ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR} CONFIGURE_COMMAND ""
           BUILD_COMMAND c++ -c ${CMAKE_SOURCE_DIR}/a.cc LOG_BUILD ON)
     """
-    write_files(tmp_path, {"CMakeLists.txt": outer, "a.cc": "\nint a = ;"})
+    write_files(tmp_path, {"CMakeLists.txt": outer, "a.cc": "int a;\nint b = ;"})
     error = buildmedic_json(cwd=tmp_path)["first_error"]
     assert (error["file"], error["line"]) == (str(tmp_path / "a.cc"), 2)
     assert error["other_log"]["path"].endswith("inner-build-err.log")

@@ -37,12 +37,10 @@ def test_a_fix_lasts_can_be_printed_as_shell_and_is_undone(failed):
     assert (result["status"], result["applied"]["trial"]) == ("passed", "passed")
     assert result["applied"]["title"] in buildmedic("fixes", cwd=failed).stdout
     lines = buildmedic("fixes", "--shell", cwd=failed).stdout
-    for rebuild in (
-        lambda: subprocess.run(lines, shell=True),
-        lambda: buildmedic("make", cwd=failed),
-    ):
-        (failed / "a.o").unlink()
-        assert rebuild().returncode == 0
+    (failed / "a.o").unlink()
+    assert subprocess.run(lines, shell=True, cwd=failed).returncode == 0
+    (failed / "a.o").unlink()
+    assert buildmedic("make", cwd=failed).returncode == 0
     assert "nothing to fix" in buildmedic("fix", "--yes", cwd=failed).stderr
     assert buildmedic("undo", cwd=failed).returncode == 1
     assert buildmedic("undo", "--yes", cwd=failed).returncode == 0
@@ -84,6 +82,6 @@ def test_the_demo_plays_a_chain_of_two_fixes_and_leaves_nothing(tmp_path):
     done = buildmedic("demo", cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)})
     assert done.returncode == 0, done.stdout + done.stderr
     assert 0 < done.stdout.index("submodule-missing") < done.stdout.index("language-standard")
-    assert "passed" in done.stderr.splitlines()[-1]
+    assert "buildmedic: passed" in done.stderr
     assert not list(tmp_path.iterdir())
     assert not Path(os.environ["XDG_STATE_HOME"]).exists()

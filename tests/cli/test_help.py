@@ -47,3 +47,8 @@ def test_bash_completes_a_subcommand():
         [program("bash")], input=f"{script}\n{ask}", text=True, capture_output=True
     )
     assert done.stdout == "doctor\n"
+
+
+def test_configure_options_may_begin_with_a_dash():
+    assert parsed("watch --configure --prefix=/x -D A=1").configure == ["--prefix=/x"]
+    assert parsed("./run --configure -x").command == ["./run", "--configure", "-x"]

@@ -108,7 +108,7 @@ def test_edits_during_builds_are_never_missed_and_queue_one_rebuild(tmp_path):
 def test_an_edit_restarts_the_build_if_the_user_prefers(tmp_path):
     write_files(tmp_path, {"a.txt": "0", "hold": "", "buildmedic.toml": "watch.ignore = ['hold']"})
     with watching(tmp_path, "sh", "-c", SLOW, settled=False, restarts=True) as watch:
-        for text in "12345":
+        for text in "abcde":
             (tmp_path / "a.txt").write_text(text)
             eventually(lambda text=text: watch.session.replay.run.log_path.read_text() == text)
         (tmp_path / "hold").unlink()

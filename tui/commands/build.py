@@ -98,7 +98,7 @@ def _from_profile(options: Namespace, environment: dict[str, str]) -> Request:
         word for text in options.configure or () for word in split_words(text, "--configure")
     )
     return pipeline(
-        recognise(root, options.profile),
+        recognise(root, options.profile, os.getcwd()),
         root,
         os.getcwd(),
         environment,

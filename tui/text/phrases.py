@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...core.units import counted, format_duration
+from ...core.units import counted, format_duration, format_size
 
 if TYPE_CHECKING:
     from ...core.analysis.findings import Failure
@@ -60,3 +61,18 @@ def missed(meanwhile: Meanwhile) -> str:
     ago = meanwhile.ended_ago
     ended = "" if ago is None else f"; the build ended {format_duration(ago)} ago"
     return f"While you were away ({format_duration(meanwhile.seconds)}): {', '.join(news)}{ended}."
+
+
+def mishaps(snapshot: Snapshot) -> Iterator[str]:
+    if snapshot.status == "lost":
+        yield "Its recorder was killed, or the machine went down. The log is whole up to there."
+    if snapshot.orphans:
+        left = counted(len(snapshot.orphans), "job")
+        yield f"{left} left running; `buildmedic stop {snapshot.run_id}` ends them."
+    if snapshot.lost_bytes:
+        yield f"{format_size(snapshot.lost_bytes)} of output did not fit on the disk."
+
+
+def preview_style(line: str) -> str:
+    """For a command or a line of a diff."""
+    return {"+": "green", "-": "red", "@": "cyan", "$": "bold"}.get(line[:1], "")

@@ -8,7 +8,6 @@ from . import phrases
 from .output import Line, Piece
 
 _TRIAL_STYLES = {"passed": "green", "failed": "red", "untried": "dim"}
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "$": "bold"}
 
 
 def offer(plans: tuple[Plan, ...]) -> Iterator[Line]:
@@ -50,4 +49,4 @@ def _steps(plan: Plan, indent: str) -> Iterator[Line]:
     for step in plan.steps:
         yield (f"{indent}{step.describe()}",)
         for line in step.preview():
-            yield f"{indent}  ", (line, _DIFF_STYLES.get(line[:1], ""))
+            yield f"{indent}  ", (line, phrases.preview_style(line))

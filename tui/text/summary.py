@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.session.excerpt import excerpt
-from ...core.units import counted, format_size
 from . import phrases
 from .output import Line
 
@@ -67,13 +66,7 @@ def wrapped(text: str, first: str = "  ", style: str = "") -> Iterator[Line]:
 def _notes(snapshot: Snapshot) -> Iterator[str]:
     if snapshot.meanwhile:
         yield phrases.missed(snapshot.meanwhile)
-    if snapshot.status == "lost":
-        yield "Its recorder was killed, or the machine went down. The log is whole up to there."
-    if snapshot.orphans:
-        left = counted(len(snapshot.orphans), "job")
-        yield f"{left} left running; `buildmedic stop {snapshot.run_id}` ends them."
-    if snapshot.lost_bytes:
-        yield f"{format_size(snapshot.lost_bytes)} of output did not fit on the disk."
+    yield from phrases.mishaps(snapshot)
     if snapshot.overrides:
         yield f"With stored fixes: {', '.join(snapshot.overrides)}"
     for change in snapshot.watch.errors if snapshot.watch else ():
