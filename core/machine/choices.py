@@ -22,7 +22,7 @@ class Choices:
         self.missing: list[tuple[str, str]] = []
 
     def preferred(self, variable: str, default: str | None) -> str | None:
-        """Until a folder is configured, the project's own choice in a CMake variable comes first."""
+        """Until a folder is configured, the project's own value for a CMake variable wins."""
         if self.configuration.configured or self.build.system != "cmake":
             return default
         stated = self.demands.value(variable)

@@ -59,10 +59,9 @@ def gather(build: "Build", environment: Mapping[str, str], seconds: float = 10) 
     facts = _joined(facts, installed())
     settings = {**environment, **(choices.options if choices else {})}
     folders = [folder for toolkit in facts.toolkits[:1] for folder in toolkit.include_folders]
-    libraries = start("libraries", lambda: list(find_libraries(settings, folders)), [])
-    facts = replace(
-        facts, libraries=tuple(libraries()), limits=limits(), gpus=_without_processes(gpus())
-    )
+    none: tuple[Tool, ...] = ()
+    libraries = start("libraries", lambda: tuple(find_libraries(settings, folders)), none)
+    facts = replace(facts, libraries=libraries(), limits=limits(), gpus=_without_processes(gpus()))
     start("cache", probes.save, None)()
     return replace(facts, failed_probes=tuple(dict.fromkeys(probes.failures)))
 

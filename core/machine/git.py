@@ -12,14 +12,15 @@ class Git:
     """`folder` must be the top of a checkout: left to search, git run in an empty submodule
     would silently answer for the parent."""
 
-    def __init__(self, folder: str, probes: Probes) -> None:
+    def __init__(self, folder: str, probes: Probes, git_folder: str = ".git") -> None:
         self.folder = folder
-        self._probes = probes
+        self._git_folder = git_folder
+        self.probes = probes
 
     def ask(self, *arguments: str, variables: Mapping[str, str] | None = None) -> str | None:
         """None if git failed. Exit status 1, with which git says "there is none", is an answer."""
-        command = (*READ_ONLY, "-C", self.folder, "--git-dir=.git", *arguments)
-        return self._probes.ask("git", *command, statuses=(0, 1), variables=variables)
+        command = (*READ_ONLY, "-C", self.folder, f"--git-dir={self._git_folder}", *arguments)
+        return self.probes.ask("git", *command, statuses=(0, 1), variables=variables)
 
     def word(self, *arguments: str) -> str | None:
         return (self.ask(*arguments) or "").strip() or None

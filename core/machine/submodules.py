@@ -46,6 +46,10 @@ def git_folder_of(folder: str) -> str | None:
     return found if os.path.isfile(f"{found}/HEAD") else None
 
 
+def locks_in(git_folder: str) -> tuple[str, ...]:
+    return tuple(filter(os.path.exists, (f"{git_folder}/{name}" for name in _LOCKS)))
+
+
 def _declared(git: Git) -> list[Submodule] | None:
     declared = git.settings(r"^submodule\.", "--file", ".gitmodules")
     # git ignores a name that would lead out of .git/modules.
@@ -76,8 +80,7 @@ def _declared(git: Git) -> list[Submodule] | None:
 
 def _examined(submodule: Submodule, root: str, probes: Probes) -> Submodule:
     folder = f"{root}/{submodule.path}"
-    locks = (f"{submodule.git_folder}/{name}" for name in _LOCKS)
-    submodule = replace(submodule, locks=tuple(filter(os.path.exists, locks)))
+    submodule = replace(submodule, locks=locks_in(submodule.git_folder))
     git = Git(folder, probes)
     commit = None
     if git_folder_of(folder):
