@@ -1,0 +1,45 @@
+"""What our Textual apps have in common: their look, and their care for the terminal."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from textual.app import App
+from textual.filter import LineFilter
+
+from .driver import MeteredDriver, on_hang_up, take_keyboard
+from .printable import Printable
+from .themes import dress
+
+Result = TypeVar("Result")
+
+
+class TerminalApp(App[Result], inherit_bindings=False):
+    CSS_PATH = "live.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, theme: str | None) -> None:
+        super().__init__(driver_class=MeteredDriver)
+        self.animation_level = "none"
+        self._printable = Printable()
+        dress(self, theme)
+
+    def run_in_terminal(self, before_hang_up: Callable[[], None] = lambda: None) -> Result | None:
+        take_keyboard()
+        with on_hang_up(before_hang_up):
+            return self.run()
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            # Left to its default, the signal would leave the terminal in raw mode.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), self._printable]
+
+    def notify(self, message: str, **options: Any) -> None:
+        """Messages quote logs and paths, so none is markup."""
+        options["markup"] = False
+        super().notify(message, **options)

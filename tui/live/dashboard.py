@@ -1,0 +1,174 @@
+"""The main screen: hands each frame to the panels, and each key to its action."""
+
+import inspect
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from ...core.errors import UserError
+from ...core.session.session import Session
+from ...core.session.snapshot import Snapshot
+from .actions import ACTIONS, BINDINGS
+from .desk import Desk
+from .dialogs.help import Help
+from .feed import Feed, Frame
+from .fixing import Fixing
+from .log.finder import Finder
+from .log.view import LogView
+from .orders import Orders
+from .panels.footer import KeyFooter
+from .panels.header import Progress, TitleBar
+from .panels.tabs import TabBar, tabs_of
+from .prompt import Prompt
+from .reply import Reply
+from .threads import in_thread
+from .workspace import Workspace
+
+_TIMINGS_SECONDS = 3
+
+
+class Dashboard(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *BINDINGS,
+        Binding("ctrl+d", "end_input", priority=True),
+    ]
+
+    def __init__(self, session: Session, feed: Feed, frame: Frame) -> None:
+        super().__init__()
+        self.session, self.feed, self._frame = session, feed, frame
+        self.workspace: Workspace = Workspace(TabBar(self.open_tab, self._log_status))
+        self._edges = TitleBar(), Progress(), KeyFooter()
+        self._prompt = Prompt()
+        self._finder = Finder(self.workspace.log_view, self._prompt)
+        self.reply: Reply = Reply(session, self._prompt, feed.wake)
+        self.orders: Orders = Orders(self)
+        self.fixing: Fixing = Fixing(self)
+        self.desk: Desk = Desk(self)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._frame.snapshot
+
+    def compose(self) -> ComposeResult:
+        title, progress, footer = self._edges
+        yield from (title, progress, self.workspace, footer, self._prompt)
+
+    def on_mount(self) -> None:
+        self._timings_timer = self.set_interval(_TIMINGS_SECONDS, self._read_timings, pause=True)
+        self.show(self._frame)
+
+    def show(self, frame: Frame) -> None:
+        self.desk.follow(self.snapshot, frame.snapshot)
+        self._frame = frame
+        self.workspace.log_view.show(frame)
+        self.reply.follow(frame)
+        self.fixing.follow(frame.snapshot)
+        self._show_panels()
+
+    def on_resize(self) -> None:
+        self._show_panels()
+
+    def on_log_view_moved(self) -> None:
+        self.workspace.tabs.show(self.snapshot)
+
+    def on_log_view_sized(self, message: LogView.Sized) -> None:
+        self.session.resize(message.columns, self.size.height)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While a line is being typed, only Esc, Ctrl-C and Ctrl-D are commands."""
+        if action == "key" and self._prompt.display and isinstance(parameters[0], int):
+            return ACTIONS[parameters[0]].keys in ("escape", "ctrl+c")
+        return action != "end_input" or self.reply.is_open
+
+    async def action_key(self, number: int) -> None:
+        self.app.clear_notifications()
+        if self._prompt.display:
+            was_reply = self.reply.is_open
+            self._prompt.close()
+            if not was_reply or ACTIONS[number].keys == "escape":
+                return
+        try:
+            if inspect.isawaitable(outcome := ACTIONS[number].run(self)):
+                await outcome
+        except UserError as error:
+            self._complain(error)
+        self.feed.wake()
+
+    def action_end_input(self) -> None:
+        self.reply.end_input()
+
+    def in_background(self, command: Callable[[], object]) -> None:
+        async def carry_out() -> None:
+            try:
+                await in_thread(command)
+            except (UserError, OSError) as error:
+                self._complain(error)
+            self.feed.wake()
+
+        self.run_worker(carry_out())
+
+    def log_view(self) -> LogView:
+        """The log, brought to the front."""
+        self.open_tab("log")
+        return self.workspace.log_view
+
+    def finder(self) -> Finder:
+        self.open_tab("log")
+        return self._finder
+
+    def open_tab(self, name: str) -> None:
+        if name not in tabs_of(self.snapshot):
+            raise UserError("a saved log says nothing of its machine or its timings")
+        if name != self.workspace.tabs.current:
+            self.workspace.tabs.current = name
+            self._show_panels()
+            if name == "timings":
+                self._read_timings()
+                self._timings_timer.resume()
+            else:
+                self._timings_timer.pause()
+
+    def toggle_tab(self, name: str) -> None:
+        self.open_tab("log" if name == self.workspace.tabs.current else name)
+
+    def next_tab(self) -> None:
+        names = tabs_of(self.snapshot)
+        self.open_tab(names[(names.index(self.workspace.tabs.current) + 1) % len(names)])
+
+    def back(self) -> None:
+        if self.workspace.tabs.current == "log":
+            self._finder.forget()
+            self.workspace.log_view.show_all()
+        self.workspace.banner.meanwhile_read = True
+        self.open_tab("log")
+        self._show_panels()
+
+    def help(self) -> object:
+        return self.app.push_screen(Help())
+
+    def _show_panels(self) -> None:
+        for panel in (*self._edges, self.workspace):
+            panel.show(self.snapshot)
+
+    def _log_status(self) -> list[Text]:
+        search, view = self._finder.status(), self.workspace.log_view
+        return [*([search] if search else []), *view.status(self.snapshot.status == "running")]
+
+    def _read_timings(self) -> None:
+        panel = self.workspace.timings
+
+        def read() -> None:
+            panel.timings = self.session.timings()
+            self.call_later(self._show_panels)
+
+        if panel.is_stale(self.snapshot):
+            self.in_background(read)
+
+    def _complain(self, error: Exception) -> None:
+        message = str(error)
+        self.notify(message[:1].upper() + message[1:], severity="warning")

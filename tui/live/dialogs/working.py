@@ -1,0 +1,84 @@
+"""Shows what a long command says as it goes, and stays open if it fails."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from ....core.errors import UserError
+from ....core.session.session import Say
+from ..threads import in_thread
+from ..typeset import wrapped
+from ..words import state_mark
+from .dialog import Dialog
+
+
+class Working(Dialog[bool]):
+    """Its answer is true if the work was done."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "impatience", priority=True),
+        Binding("enter", "close"),
+    ]
+
+    class Said(Message):
+        def __init__(self, line: str) -> None:
+            super().__init__()
+            self.line = line
+
+    def __init__(
+        self, heading: str, work: Callable[[Say], object], way_out: tuple[str, Callable[[], object]]
+    ) -> None:
+        """`way_out` is what Ctrl-C does meanwhile, and how to name that."""
+        super().__init__(heading)
+        self._work, self._way_out = work, way_out
+        self._lines: deque[str] = deque(maxlen=50)
+        self._complaint: str | None = None
+
+    def on_mount(self) -> None:
+        self._body.anchor()
+        self.run_worker(self._carry_out())
+
+    def on_working_said(self, message: Said) -> None:
+        self._lines.append(message.line)
+        self.redraw()
+
+    def body(self, width: int) -> Iterator[Text]:
+        *done, latest = self._lines or ("Working…",)
+        for line in done:
+            yield from wrapped(Text(line, "dim"), width, 3, "  ")
+        if self._lines or not self._complaint:
+            mark = Text(" ") if self._complaint else state_mark("running")
+            yield from wrapped(latest, width, 3, mark + " ")
+        if self._complaint:
+            yield from wrapped(
+                Text(self._complaint, "red"), width, label=state_mark("failed") + " "
+            )
+
+    def keys(self) -> list[tuple[str, str]]:
+        return [("Esc", "back") if self._complaint else ("Ctrl-C", self._way_out[0])]
+
+    def action_close(self) -> None:
+        if self._complaint:
+            self.dismiss(False)
+
+    def action_impatience(self) -> None:
+        if self._complaint:
+            self.dismiss(False)
+        else:
+            self._way_out[1]()
+
+    def _say(self, line: str) -> None:
+        self.post_message(self.Said(line))
+
+    async def _carry_out(self) -> None:
+        try:
+            await in_thread(lambda: self._work(self._say))
+        except (UserError, OSError) as error:
+            self._complaint = str(error)
+            self.redraw()
+        else:
+            self.dismiss(True)

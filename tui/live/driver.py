@@ -1,0 +1,76 @@
+"""Textual's terminal driver, made fit for a slow link and for one that drops."""
+
+import os
+import select
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+
+
+class MeteredDriver(LinuxDriver):
+    """Counts what it sends, so that drawing can be paced."""
+
+    bytes_sent = 0
+
+    def start_application_mode(self) -> None:
+        # Textual draws on standard error, which the user may have sent elsewhere.
+        self._file = sys.__stdout__
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def write(self, data: str) -> None:
+        self.bytes_sent += len(data.encode(errors="replace"))
+        super().write(data)
+
+
+def take_keyboard() -> None:
+    """Reads keys from the terminal even if a log came in on standard input."""
+    if not os.isatty(0):
+        terminal = os.open(os.ttyname(1), os.O_RDWR | os.O_NOCTTY)
+        os.dup2(terminal, 0)
+        os.close(terminal)
+
+
+def send(app: App[Any], sequence: str) -> None:
+    """Writes an escape sequence between two frames. Textual has no public way."""
+    if app._driver:
+        app._driver.write(sequence)
+
+
+def bytes_sent(app: App[Any]) -> int:
+    return app._driver.bytes_sent if isinstance(app._driver, MeteredDriver) else 0
+
+
+@contextmanager
+def on_hang_up(tidy: Callable[[], None]) -> Iterator[None]:
+    """Tidies up and ends the process when the terminal goes, whether or not SIGHUP arrives.
+
+    It cannot be left to the app, which would spin on its input and block for ever on its output.
+    """
+    alarm, trigger = os.pipe()
+
+    def wait() -> None:
+        watched = select.poll()
+        watched.register(1, select.POLLHUP)
+        watched.register(alarm, select.POLLIN)
+        if watched.poll() != [(alarm, select.POLLHUP)]:
+            try:
+                tidy()
+            finally:
+                os._exit(128 + signal.SIGHUP)
+
+    watcher = threading.Thread(target=wait, name="hang-up", daemon=True)
+    watcher.start()
+    before = signal.signal(signal.SIGHUP, lambda *_: os.write(trigger, b"!"))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+        os.close(trigger)
+        watcher.join()
+        os.close(alarm)

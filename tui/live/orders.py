@@ -1,0 +1,76 @@
+"""What keys do to the build itself: stop it, leave it, run it again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...core.errors import UserError
+from .dialogs.question import Question
+from .dialogs.working import Working
+
+if TYPE_CHECKING:
+    from .dashboard import Dashboard
+
+
+class Orders:
+    def __init__(self, screen: Dashboard) -> None:
+        self._screen, self._session = screen, screen.session
+
+    @property
+    def _is_running(self) -> bool:
+        snapshot = self._screen.snapshot
+        return snapshot.status == "running" and not snapshot.other_host
+
+    def quit(self) -> object:
+        if not self._is_running:
+            self.detach()
+            return None
+        words = "Detach, and it goes on without you; `buildmedic attach` brings you back."
+        question = Question("The build is still running", [words], {"d": "detach", "s": "stop it"})
+        return self._screen.app.push_screen(question, self._leave)
+
+    def detach(self) -> None:
+        self._screen.app.exit()
+
+    def interrupt(self) -> None:
+        if self._is_running:
+            self._session.interrupt()
+            self._screen.notify("Stopping the build. Ctrl-C again stops it harder.", timeout=2)
+        else:
+            self.detach()
+
+    def rebuild(self) -> object:
+        if not self._is_running:
+            self._screen.in_background(self._session.rebuild)
+            return None
+        words = "Building again stops it first."
+        question = Question("The build is still running", [words], {"r": "stop and build again"})
+        return self._screen.app.push_screen(
+            question, lambda key: self._screen.in_background(self._session.rebuild) if key else None
+        )
+
+    def recheck(self) -> None:
+        self._screen.in_background(self._session.recheck)
+
+    def adjust_jobs(self, change: int) -> None:
+        if not self._is_running:
+            raise UserError("no build is running here")
+        activity = self._screen.snapshot.activity
+        if change > 0 and activity and activity.job_limit is None:
+            self._screen.notify("Every job that the build tool has started is already running.")
+        self._session.adjust_jobs(change)
+
+    def pause(self) -> None:
+        self._session.toggle_pause()
+
+    def _leave(self, key: str | None) -> None:
+        if key == "d":
+            self.detach()
+        elif key == "s":
+            harder = ("stop it harder", self._session.interrupt)
+            stopping = Working("Stopping the build", lambda say: self._session.stop(), harder)
+            self._screen.app.push_screen(stopping, self._leave_if_stopped)
+
+    def _leave_if_stopped(self, has_stopped: bool | None) -> None:
+        if has_stopped:
+            self.detach()

@@ -1,0 +1,52 @@
+"""Short notices under the header: what was missed, what doctor found, why jobs are not running."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from ....core.doctor.check import Check
+from ....core.session.snapshot import Snapshot
+from ...text import phrases
+from ..typeset import hint, spread, wrapped
+from ..words import shortened
+from .panel import Panel
+
+
+class Banner(Panel):
+    meanwhile_read = False
+
+    def subject(self, s: Snapshot) -> object:
+        notes, checks = list(self._notes(s)), _checks(s)
+        return (notes or checks) and (notes, checks, self._most_checks(s))
+
+    def draw(self, width: int) -> Iterator[Text]:
+        for note in self._notes(self.snapshot):
+            yield from wrapped(note, width, 2)
+        checks, most = _checks(self.snapshot), self._most_checks(self.snapshot)
+        for number, check in enumerate(checks[:most], 1):
+            more = f"{len(checks) - most} more" if number == most < len(checks) else "details"
+            yield spread(check_text(check, self.snapshot), hint("x", more), width)
+
+    def _most_checks(self, snapshot: Snapshot) -> int:
+        return max(self.app.size.height // (24 if snapshot.problem else 12), 1)
+
+    def _notes(self, snapshot: Snapshot) -> Iterator[Text]:
+        if snapshot.meanwhile and not self.meanwhile_read:
+            yield Text.assemble(("● ", "cyan"), phrases.missed(snapshot.meanwhile))
+        for mishap in phrases.mishaps(snapshot):
+            yield Text(f"▲ {mishap}", "yellow")
+        if (activity := snapshot.activity) and (statement := activity.describe()):
+            key = hint("i", "type to it") if activity.waiting_for_input or activity.stalled else ""
+            yield Text.assemble((f"▲ {statement[0].upper()}{statement[1:]}  ", "yellow"), key)
+
+
+def check_text(check: Check, snapshot: Snapshot) -> Text:
+    mark, colour = ("✗", "red") if check.status == "fail" else ("▲", "yellow")
+    return Text.assemble((f"{mark} {check.title}: ", colour), shortened(check.detail, snapshot))
+
+
+def _checks(snapshot: Snapshot) -> list[Check]:
+    """Those that the card does not already tell of, failures first."""
+    told = snapshot.problem.cause.id if snapshot.problem else ""
+    untold = (check for check in snapshot.checks if check.cause != told)
+    return sorted(untold, key=lambda check: check.status != "fail")

@@ -1,0 +1,130 @@
+"""The pinned card: the first real error, its cause and the key that fixes it, in a few rows."""
+
+import os
+
+from rich.text import Text
+
+from ....core.fixes.propose import default_plan
+from ....core.session.excerpt import excerpt
+from ....core.session.snapshot import Problem, Snapshot
+from ...text import phrases
+from ..log.colours import mark_severities
+from ..typeset import badge, clipped, listed, tail, wrapped
+from ..words import place, shortened, trial_state
+from .panel import Panel
+
+
+class ErrorCard(Panel):
+    def subject(self, s: Snapshot) -> object:
+        problem = s.problem or s.remark
+        return problem and (problem, s.plans, s.trying, s.settled, s.status, self._most_rows)
+
+    def show(self, snapshot: Snapshot, has_room: bool = True) -> None:
+        super().show(snapshot, has_room)
+        self.set_class(snapshot.status == "passed", "-mild")
+
+    def labels(self) -> tuple[str, str]:
+        snapshot = self.snapshot
+        if problem := snapshot.problem or snapshot.remark:
+            return _title(problem, snapshot), origin(problem, snapshot, self.size.width)
+        return "", ""
+
+    @property
+    def _most_rows(self) -> int:
+        return min(max(self.app.size.height * 2 // 5, 4), 15)
+
+    def draw(self, width: int) -> list[Text]:
+        snapshot, most = self.snapshot, self._most_rows
+        problem = snapshot.problem or snapshot.remark
+        if not problem:
+            return []
+        share = max(most // 4, 1)
+        error = headline(problem, snapshot, width, share)
+        cause = wrapped(problem.cause.summary, width, share, label("Cause", "yellow"))
+        remedy = self._remedy(problem, width, share)
+        gap = [Text()] * (most > len(error) + len(cause) + len(remedy))
+        room = most - len(error) - len(cause) - len(remedy) - len(gap)
+        source = [source_line(line) for line in _excerpt(problem, snapshot, max(room, 0))]
+        return [*error, *source, *gap, *cause, *remedy]
+
+    def _remedy(self, problem: Problem, width: int, most: int) -> list[Text]:
+        plans, trying = self.snapshot.plans, self.snapshot.trying
+        plan = default_plan(plans) or next((p for p in plans if p.trial != "failed"), None)
+        if not plan:
+            advice = Text(problem.cause.advice)
+            rows = wrapped(advice, width, most, label("Next", "green")) if advice else []
+            if trying:
+                rows.append(label("Fix", "green").append("looking for one…", "dim"))
+            elif plans:
+                rows.append(label("Fix", "green") + badge("f", "cyan") + " none passed its trial")
+            return rows
+        start = Text.assemble(label("Fix", "green"), badge("f", "cyan"), " ")
+        more = Text(f"{len(plans) - 1} more", "dim") if len(plans) > 1 else None
+        state = listed([trial_state(plan, trying), more])
+        title = Text(shortened(plan.title, self.snapshot), "bold")
+        room = width - start.cell_len - state.cell_len - 2
+        return [Text.assemble(start, clipped(title, room), "  ", state)]
+
+
+def label(word: str, colour: str) -> Text:
+    return Text.assemble((f"{word:<7}", f"bold {colour}"))
+
+
+def headline(problem: Problem, snapshot: Snapshot, width: int, most: int) -> list[Text]:
+    """The place and the message: on one row if they fit."""
+    failure = problem.failure
+    where = place(failure, snapshot)
+    words = shortened(failure.message or failure.text, snapshot)
+    message = Text(words, "bold yellow" if snapshot.status == "passed" else "bold red")
+    rows = wrapped(message, width, most)
+    if where:
+        start = Text(tail(where, width), "bold")
+        together = Text.assemble(start, "  ", message)
+        rows = [together] if together.cell_len <= width else [start, *rows]
+    if frame := failure.user_frame:
+        own = place(frame, snapshot)
+        rows.append(Text.assemble(("from your ", "dim"), (tail(own, width - 10), "bold")))
+    return rows
+
+
+def source_line(line: str) -> Text:
+    text = mark_severities(Text(line.expandtabs()))
+    text.highlight_regex(r"^ *(?:\d+|\+\+\+)? +\|", "dim")
+    if not line.strip(" |^~"):
+        text.highlight_regex(r"[~^]+", "bold red")
+    return text
+
+
+def origin(problem: Problem, snapshot: Snapshot, width: int) -> str:
+    """Where the error came from, with as many details as fit."""
+    failure = problem.failure
+    other = problem.other_log and f"in {os.path.basename(problem.other_log)}:{failure.log_line}"
+    trail = " › ".join(failure.breadcrumb) if len(failure.breadcrumb) > 1 else ""
+    parts = [part for part in (phrases.repeats(failure), other, trail) if part]
+    room = width - 4 - sum(len(part) + 3 for part in parts)
+    if failure.job and room > 15:
+        parts.append(f"job {tail(shortened(failure.job, snapshot), room - 4)}")
+    return " · ".join(parts)
+
+
+def _title(problem: Problem, snapshot: Snapshot) -> str:
+    if snapshot.status == "passed":
+        return "▲ Passed serially, but not in parallel" if snapshot.problem else "▲ Passed, but"
+    if not problem.failure.recognised:
+        return "✗ The failed job's last words"
+    if problem.confirmed:
+        return "✗ First error, confirmed serially"
+    return "✗ First error" if snapshot.settled else "✗ First error so far"
+
+
+def _excerpt(problem: Problem, snapshot: Snapshot, most: int) -> list[str]:
+    """The lines that follow the error or, if none do, that lead up to it."""
+    failure = problem.failure
+    lines = excerpt(failure, 2 * most, 2 * most)
+    at = lines.index(failure.text)
+
+    def news(part: tuple[str, ...]) -> list[str]:
+        return [line for line in part if " ".join(line.split()) not in failure.message]
+
+    chosen = news(lines[at + 1 :])[:most] or news(lines[:at])[::-1][:most][::-1]
+    return [shortened(line, snapshot) for line in chosen]

@@ -1,0 +1,71 @@
+"""All that the card has no room for."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from ....core.session.snapshot import Problem, Snapshot
+from ..typeset import badge, folded, listed, wrapped
+from ..words import place, shortened, trial_state
+from .banner import check_text
+from .card import headline, origin, source_line
+from .panel import Panel
+
+_LONGEST_LINE = 2000
+
+
+class DiagnosisPanel(Panel):
+    def subject(self, s: Snapshot) -> object:
+        return s.status, s.problem, s.remark, s.plans, s.trying, s.checks, s.findings.failures
+
+    def draw(self, width: int) -> Iterator[Text]:
+        snapshot = self.snapshot
+        if problem := snapshot.problem or snapshot.remark:
+            yield Text()
+            yield from headline(problem, snapshot, width, 12)
+            yield from self._explanation(problem, width)
+        else:
+            yield Text()
+            yield Text("No error so far." if snapshot.status == "running" else "No error.", "dim")
+        checks = (check_text(check, snapshot) for check in snapshot.checks)
+        yield from self._section("Doctor", checks, width)
+        if snapshot.image and problem:
+            yield from self._section("The project's own image", [snapshot.image], width)
+
+    def _explanation(self, problem: Problem, width: int) -> Iterator[Text]:
+        snapshot, failure, cause = self.snapshot, problem.failure, problem.cause
+        evidence = (Text(f"• {shortened(fact, snapshot)}", "dim") for fact in cause.evidence)
+        paragraphs: list[Text | str] = [cause.summary, cause.advice, *evidence]
+        yield from self._section("Cause", paragraphs, width, cause.id)
+        fixes = (
+            listed([badge("f", "cyan"), plan.title, trial_state(plan, snapshot.trying)], " ")
+            for plan in snapshot.plans
+        )
+        yield from self._section("Fixes", fixes, width)
+        where = f"line {failure.log_line} of {problem.other_log or 'the log'}"
+        yield from self._quote("As printed", failure.context or [failure.text], width, where)
+        if about := origin(problem, snapshot, width):
+            yield Text(f"  {about}", "dim")
+        yield from self._quote("Earlier warnings", failure.warnings, width)
+        yield from self._quote("Command", [failure.command] if failure.command else [], width)
+        others = (
+            listed([Text(place(other, snapshot) or other.job or "", "bold"), other.message], "  ")
+            for other in snapshot.findings.failures
+            if other.log_line != problem.log_line
+        )
+        yield from self._section("Also failed", others, width)
+
+    def _section(
+        self, title: str, paragraphs: Iterable[Text | str], width: int, note: str = ""
+    ) -> list[Text]:
+        rows = [row for text in paragraphs if text for row in wrapped(text, width, 12, "  ")]
+        return _titled(title, note, rows)
+
+    def _quote(self, title: str, lines: Iterable[str], width: int, note: str = "") -> list[Text]:
+        texts = (source_line(shortened(line[:_LONGEST_LINE], self.snapshot)) for line in lines)
+        rows = [Text("  ") + row for text in texts for row in folded(text, width - 2)]
+        return _titled(title, note, rows)
+
+
+def _titled(title: str, note: str, rows: list[Text]) -> list[Text]:
+    return [Text(), Text.assemble((title, "bold cyan"), "  ", (note, "dim")), *rows] if rows else []

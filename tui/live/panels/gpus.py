@@ -1,0 +1,66 @@
+"""Each GPU's load and memory over the last minutes, and whether this build suits it."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from ....core.machine.architectures import dotted
+from ....core.machine.facts import Gpu, GpuReport
+from ....core.machine.overview import gpu_notes
+from ....core.session.snapshot import Snapshot
+from ....core.units import format_size
+from ..typeset import listed, sparkline, spread, wrapped
+from .entries import entry_rows
+from .panel import Panel
+
+_PROCESSES = 3
+_FIGURES = 17
+
+
+class GpuPanel(Panel):
+    BORDER_TITLE = "GPU"
+
+    def subject(self, s: Snapshot) -> object:
+        return s.gpus and (s.gpus, s.facts and s.facts.used)
+
+    def draw(self, width: int) -> Iterator[Text]:
+        report = self.snapshot.gpus or GpuReport()
+        if report.problem:
+            yield from wrapped(Text(report.problem, "yellow" if report.faulty else "dim"), width)
+        for gpu in report.gpus:
+            yield from _gpu_rows(gpu, width)
+        yield from entry_rows(gpu_notes(self.snapshot.facts, report), width)
+
+
+def _gpu_rows(gpu: Gpu, width: int) -> Iterator[Text]:
+    name = Text((gpu.name or "unknown").removeprefix("NVIDIA "), "bold")
+    capability = gpu.capability and dotted(gpu.capability)
+    traits = (gpu.visible is False and "hidden", gpu.mig and "MIG", capability)
+    title = listed([name, *(Text(trait, "dim") for trait in traits if trait)], " ")
+    limit = f"/{gpu.power_limit:.0f}" if gpu.power_limit else ""
+    readings = (
+        None if gpu.temperature is None else f"{gpu.temperature}°C",
+        None if gpu.power is None else f"{gpu.power:.0f}{limit} W",
+    )
+    yield spread(Text.assemble((f"{gpu.index} ", "cyan"), title), listed(readings, " "), width)
+    if gpu.problem:
+        yield from wrapped(Text(gpu.problem, "yellow"), width, label="  ")
+        return
+    yield _history("load", gpu.load_history, "" if gpu.load is None else f"{gpu.load}%", width)
+    memory = " / ".join(
+        format_size(n) for n in (gpu.memory_used, gpu.memory_total) if n is not None
+    )
+    yield _history("mem", gpu.memory_history, memory, width)
+    processes = sorted(gpu.processes or (), key=lambda process: -(process.memory or 0))
+    for process in processes[:_PROCESSES]:
+        used = "" if process.memory is None else format_size(process.memory)
+        yield spread(Text(f"  {process.pid} {process.name or ''}", "dim"), Text(used, "dim"), width)
+    if len(processes) > _PROCESSES:
+        yield Text(f"  and {len(processes) - _PROCESSES} more", "dim")
+
+
+def _history(label: str, percents: Sequence[int], figure: str, width: int) -> Text:
+    length = max(width - 7 - _FIGURES, 1)
+    line = sparkline(percent / 100 for percent in percents[-length:]).rjust(length)
+    colour = "blue" if label == "mem" else "green"
+    return Text.assemble((f"  {label:<5}", "dim"), (line, colour), (figure or "-").rjust(_FIGURES))

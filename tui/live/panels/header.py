@@ -1,0 +1,77 @@
+"""The top of the screen: the command and its state, its progress, and the steps of the pipeline."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from ....core.session.snapshot import Snapshot, Stage
+from ....core.units import format_duration, format_size
+from ...text import phrases
+from ..typeset import badge, bar, fitting, listed, spread
+from ..words import STATES, clock, shortened, state_mark
+from .panel import Panel
+
+
+class TitleBar(Panel):
+    def subject(self, s: Snapshot) -> tuple[Text, Text]:
+        mark, colour = STATES[s.status]
+        word = s.status.upper()
+        if s.status == "unknown" and not s.run_id:
+            mark, word = ("●", "READING") if s.behind else ("■", "LOG")
+        command = Text(shortened(s.title, s), "bold")
+        notes = (s.is_recheck and "serial recheck", s.other_host and f"on host {s.other_host}")
+        left = Text.assemble(badge(f"{mark} {word}", colour), " ", command)
+        counts = [Text(c, "bold red" if "error" in c else "yellow") for c in phrases.counts(s)]
+        exit_code = s.status == "failed" and s.exit_code and f"exit {s.exit_code}"
+        time = s.elapsed is not None and (clock if s.status == "running" else format_duration)(
+            s.elapsed
+        )
+        return left, listed(part or None for part in (*notes, *counts, exit_code, time)) + " "
+
+    def draw(self, width: int) -> Iterator[Text]:
+        yield spread(*self.subject(self.snapshot), width)
+
+
+class Progress(Panel):
+    def subject(self, s: Snapshot) -> object:
+        return s.run_id and (s.status, s.findings.progress, _figures(s), _pipeline(s))
+
+    def draw(self, width: int) -> Iterator[Text]:
+        snapshot = self.snapshot
+        done, total = snapshot.findings.progress or (0, 0)
+        fraction = 1 if snapshot.status == "passed" else done / total if total else 0
+        steps = f" {done:,}/{total:,}" if total not in (0, 100) and fraction < 1 else ""
+        share = Text.assemble((f"{int(fraction * 100)}%", "bold"), steps) if total else None
+        figures = fitting([share, *_figures(snapshot)], width - 12)
+        length = width - figures.cell_len - bool(figures)
+        yield listed([bar(fraction, length, STATES[snapshot.status][1]), figures], " ")
+        if pipeline := _pipeline(snapshot):
+            yield pipeline
+
+
+def _figures(snapshot: Snapshot) -> list[Text]:
+    figures = []
+    if snapshot.remaining is not None:
+        figures.append(Text(f"about {clock(snapshot.remaining)} left"))
+    if (activity := snapshot.activity) and activity.memory:
+        budget = activity.budget
+        of = f" of {format_size(budget)}" if budget else ""
+        style = "yellow" if budget and activity.memory > 0.85 * budget else ""
+        figures.append(Text.assemble((format_size(activity.memory), style), (of, "dim")))
+    if snapshot.triggers and not snapshot.rebuilt:
+        figures.append(Text(f"{phrases.triggers(snapshot.triggers)} changed", "dim"))
+    reports = (snapshot.rebuilt, snapshot.cache)
+    return [*figures, *(Text(report.describe(), "dim") for report in reports if report)]
+
+
+def _pipeline(snapshot: Snapshot) -> Text:
+    stages = listed(map(_stage, snapshot.stages), " › ") if len(snapshot.stages) > 1 else None
+    stored = shortened(", ".join(snapshot.overrides), snapshot)
+    return listed([stages, stored and Text.assemble(("with ", "dim"), (stored, "magenta"))])
+
+
+def _stage(stage: Stage) -> Text:
+    has_ended = stage.state != "running" and stage.seconds is not None
+    took = f" {format_duration(stage.seconds or 0)}" if has_ended else ""
+    style = {"running": "bold", "waiting": "dim"}.get(stage.state, "")
+    return Text.assemble(state_mark(stage.state), " ", (stage.name, style), (took, "dim"))

@@ -1,0 +1,75 @@
+"""Draws a run's jobs along a time axis, with the cores and memory that they used."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle, groupby
+
+from rich.cells import set_cell_size
+from rich.text import Text
+
+from ....core.timings.timeline import TimedJob
+from ....core.timings.timings import Load, Timings
+from ....core.units import format_duration
+from ..typeset import sparkline
+
+_LABEL = 7
+_TICK = 16
+_MARKED = 3
+
+
+def timeline_rows(timings: Timings, width: int, most_lanes: int) -> Iterator[Text]:
+    columns = max(width - _LABEL, 1)
+    scale = columns / max(timings.duration, 0.001)
+    lanes: list[list[TimedJob]] = [[] for _ in range(timings.lanes)]
+    for job in timings.jobs:
+        lanes[job.lane].append(job)
+    for number, jobs in enumerate(lanes[:most_lanes]):
+        lane = _lane(jobs, timings.slowest[: min(len(timings.jobs) // 3, _MARKED)], columns, scale)
+        yield Text.assemble((("" if number else "jobs").ljust(_LABEL), "dim"), lane)
+    if len(lanes) > most_lanes:
+        yield Text(f"{'':{_LABEL}}and {len(lanes) - most_lanes} more at once", "dim")
+    if timings.load:
+        cores = _by_column(timings.load, lambda load: load.cores, columns, scale)
+        yield _graph("cores", cores, timings.cores or max(cores), "green")
+        memory = _by_column(timings.load, lambda load: load.memory, columns, scale)
+        yield _graph("memory", memory, max(memory), "magenta")
+    ticks = (f"▏{format_duration(x / scale) if x else 0}" for x in range(0, columns - 6, _TICK))
+    yield Text(" " * _LABEL + "".join(tick.ljust(_TICK) for tick in ticks).rstrip(), "dim")
+
+
+def _lane(jobs: list[TimedJob], slowest: Sequence[TimedJob], columns: int, scale: float) -> Text:
+    owners: list[TimedJob | None] = [None] * columns
+    # Where jobs share a column, the longest is drawn.
+    for job in sorted(jobs, key=lambda job: job.seconds):
+        start = min(max(round(job.start * scale), 0), columns - 1)
+        stop = min(max(round(job.end * scale), start + 1), columns)
+        owners[start:stop] = [job] * (stop - start)
+    row, colours = Text(), cycle(("blue", "cyan"))
+    for owner, cells in groupby(owners):
+        length = len(list(cells))
+        if owner is None:
+            row.append(" " * length)
+        else:
+            name = os.path.basename(owner.file) if length > 3 else ""
+            colour = "yellow" if owner in slowest else next(colours)
+            row.append(set_cell_size(f"▏{name}", length), f"reverse {colour}")
+    return row
+
+
+def _by_column(
+    loads: Sequence[Load], value: Callable[[Load], float], columns: int, scale: float
+) -> list[float]:
+    """The mean over each column's stretch of time."""
+    sums, weights = [0.0] * columns, [0.0] * columns
+    for load in loads:
+        start, end = load.start * scale, load.end * scale
+        for x in range(max(int(start), 0), min(int(end) + 1, columns)):
+            overlap = min(end, x + 1) - max(start, x)
+            sums[x] += value(load) * overlap
+            weights[x] += overlap
+    return [total / weight if weight else 0 for total, weight in zip(sums, weights, strict=True)]
+
+
+def _graph(label: str, values: list[float], top: float, colour: str) -> Text:
+    line = sparkline(value / top if top else 0 for value in values)
+    return Text.assemble((label.ljust(_LABEL), "dim"), (line, colour))

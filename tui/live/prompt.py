@@ -1,0 +1,46 @@
+"""The line that takes the footer's place while text is typed."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import Input, Static
+
+
+class Prompt(Horizontal):
+    def __init__(self) -> None:
+        super().__init__()
+        self.display = False
+        self._label, self._keys = Static(), Static()
+        self.field = Input(compact=True, select_on_focus=False)
+        self.field.cursor_blink = False
+        self._accept: Callable[[str], None] = lambda text: None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._label, self.field, self._keys)
+
+    def ask(
+        self, label: Text, keys: Text, accept: Callable[[str], None], secret: bool = False
+    ) -> None:
+        self._label.update(label)
+        self._keys.update(keys)
+        self._accept = accept
+        self.field.value, self.field.password = "", secret
+        self.display = True
+        self.screen.add_class("-typing")
+        self.screen.set_focus(self.field)
+
+    def is_asking_for(self, accept: Callable[[str], None]) -> bool:
+        return self.display and accept == self._accept
+
+    def close(self) -> None:
+        self.field.value = ""
+        self.display = False
+        self.screen.remove_class("-typing")
+        self.screen.set_focus(None)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        accept = self._accept
+        self.close()
+        accept(event.value)

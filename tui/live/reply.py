@@ -1,0 +1,55 @@
+"""Typing to the build. Keys are commands here, so a line opens for it when the build asks."""
+
+from collections.abc import Callable
+
+from ...core.errors import UserError
+from ...core.session.session import Session
+from .feed import Frame
+from .prompt import Prompt
+from .typeset import badge, hint, listed
+
+_END_OF_INPUT = "\x04"
+
+
+class Reply:
+    def __init__(self, session: Session, prompt: Prompt, wake: Callable[[], None]) -> None:
+        self._session, self._prompt, self._wake = session, prompt, wake
+        self._is_running = self._opened_unasked = False
+        self._question: tuple[str | None, int] | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._prompt.is_asking_for(self._send)
+
+    def follow(self, frame: Frame) -> None:
+        """Opens the line once for each question, and closes it if the build moves on."""
+        snapshot = frame.snapshot
+        self._is_running = snapshot.status == "running" and not snapshot.other_host
+        is_waiting = bool(snapshot.activity and snapshot.activity.waiting_for_input)
+        question = snapshot.run_id, frame.log_size
+        if self.is_open:
+            # Echo may go off only after the line has opened.
+            self._prompt.field.password |= self._session.hides_typing()
+            is_unwanted = self._opened_unasked and not is_waiting
+            if (is_unwanted or not self._is_running) and not self._prompt.field.value:
+                self._prompt.close()
+        elif is_waiting and question != self._question and not self._prompt.display:
+            self.open(unasked=True)
+        if self.is_open:
+            self._question = question
+
+    def open(self, unasked: bool = False) -> None:
+        if not self._is_running:
+            raise UserError("no build is running here, so there is nothing to type to")
+        self._opened_unasked = unasked
+        keys = listed([hint("Enter", "send"), hint("Esc", "back to keys")], "  ")
+        label = badge("To the build", "yellow")
+        self._prompt.ask(label, keys, self._send, secret=self._session.hides_typing())
+
+    def end_input(self) -> None:
+        self._session.send(self._prompt.field.value + _END_OF_INPUT)
+        self._prompt.close()
+
+    def _send(self, line: str) -> None:
+        self._session.send(line + "\n")
+        self._wake()

@@ -1,0 +1,53 @@
+"""How states, places and plans are put into words and colours, the same way on every screen."""
+
+import re
+
+from rich.text import Text
+
+from ...core.analysis.findings import Failure, Frame
+from ...core.fixes.plan import Plan
+from ...core.session.snapshot import Snapshot
+from ...core.units import format_duration
+from ..text import phrases
+
+# Each state has a mark as well as a colour, so that none depends on colour alone.
+STATES = {
+    "waiting": ("○", "dim"),
+    "running": ("●", "cyan"),
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "stopped": ("■", "yellow"),
+    "lost": ("?", "red"),
+    "unknown": ("?", "blue"),
+}
+
+
+def state_mark(state: str) -> Text:
+    return Text.assemble(STATES[state])
+
+
+def clock(seconds: float) -> str:
+    """A time that is moving, without the tenths that would have to be drawn all the time."""
+    return f"{int(seconds)}s" if seconds < 10 else format_duration(seconds)
+
+
+def shortened(text: str, snapshot: Snapshot) -> str:
+    """With paths told from the project's root."""
+    root = (snapshot.project_root or "").rstrip("/")
+    return re.sub(rf"(?<![\w./-]){re.escape(root)}/(?=\w)", "", text) if root else text
+
+
+def place(where: Failure | Frame, snapshot: Snapshot) -> str:
+    file = where.file and shortened(where.file, snapshot)
+    return phrases.place(file, where.line, where.column) if file else ""
+
+
+def trial_state(plan: Plan, trying: bool) -> Text:
+    if plan.trial != "untried":
+        mark, colour = STATES[plan.trial]
+        return Text.assemble((f"{mark} {phrases.TRIALS[plan.trial]}", colour))
+    if not plan.automatic:
+        return Text.assemble(("by hand", "dim"))
+    if trying and plan.rehearsal and not plan.trial_note:
+        return Text.assemble(("● trying…", "cyan"))
+    return Text.assemble(("○ untried", "dim"))

@@ -1,0 +1,80 @@
+"""The middle of the screen: the card, the tabs and the side panels, and which of them fit."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical, VerticalScroll
+
+from ...core.session.snapshot import Snapshot
+from .log.view import LogView
+from .panels.banner import Banner
+from .panels.card import ErrorCard
+from .panels.diagnosis import DiagnosisPanel
+from .panels.environment import EnvironmentPanel
+from .panels.gpus import GpuPanel
+from .panels.history import HistoryStrip
+from .panels.jobs import JobsPanel
+from .panels.panel import Panel
+from .panels.tabs import TabBar
+from .panels.timings import TimingsPanel
+
+_WIDE, _TALL = 140, 36
+
+
+class Workspace(Horizontal):
+    def __init__(self, tabs: TabBar) -> None:
+        super().__init__()
+        self.tabs = tabs
+        self.log_view, self.banner, self.timings = LogView(), Banner(), TimingsPanel()
+        self._card, self._history = ErrorCard(), HistoryStrip()
+        self._contents: dict[str, list[Panel]] = {
+            "diagnosis": [DiagnosisPanel()],
+            "machine": [JobsPanel(), GpuPanel(), EnvironmentPanel()],
+            "timings": [self.timings],
+            "side": [JobsPanel(is_beside_log=True), GpuPanel(), EnvironmentPanel()],
+        }
+        self._panes = {
+            name: VerticalScroll(*panels, id=name, classes="pane", can_focus=False)
+            for name, panels in self._contents.items()
+        }
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield from (self.banner, self._history, self._card, self.tabs, self.log_view)
+            yield from (pane for name, pane in self._panes.items() if name != "side")
+        yield self._panes["side"]
+
+    def show(self, snapshot: Snapshot) -> None:
+        """Panels that are out of sight are not kept up to date."""
+        tab, (width, height) = self.tabs.current, self.app.size
+        has_side = width >= _WIDE and snapshot.run_id is not None and tab in ("log", "diagnosis")
+        is_roomy = tab == "log" or height >= _TALL
+        self.log_view.display = tab == "log"
+        for name, pane in self._panes.items():
+            pane.display = has_side if name == "side" else name == tab
+            for panel in self._contents[name] if pane.display else ():
+                panel.show(snapshot)
+        self.banner.show(snapshot)
+        self._history.show(snapshot, has_room=is_roomy)
+        self._card.show(snapshot, has_room=is_roomy and tab != "diagnosis")
+        self.tabs.show(snapshot)
+
+    def step(self, rows: int) -> None:
+        if pane := self._panes.get(self.tabs.current):
+            pane.scroll_relative(y=rows, animate=False)
+        else:
+            self.log_view.scroll_rows(rows)
+
+    def page(self, pages: int) -> None:
+        shown = self._panes.get(self.tabs.current, self.log_view)
+        self.step(pages * max(shown.size.height - 1, 1))
+
+    def to_start(self) -> None:
+        if pane := self._panes.get(self.tabs.current):
+            pane.scroll_home(animate=False)
+        else:
+            self.log_view.to_start()
+
+    def to_end(self) -> None:
+        if pane := self._panes.get(self.tabs.current):
+            pane.scroll_end(animate=False)
+        else:
+            self.log_view.to_end()
