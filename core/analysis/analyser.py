@@ -17,6 +17,7 @@ from .verdict import Verdict
 _BLOCK = 8 * PAGE
 # A build prints the same harmless line again and again.
 _UNREMARKABLE_KEPT = 1000
+_FEW_ERRORS = 15
 
 
 class Analyser:
@@ -31,6 +32,7 @@ class Analyser:
         self._progress: tuple[int, int] | None = None
         self._judged = Findings()
         self._judged_at: object = None
+        self._errors_judged = 0
         self._findings = Findings()
         self._findings_at: object = None
 
@@ -61,52 +63,58 @@ class Analyser:
 
     def findings(self, exit_code: int | None = None) -> Findings:
         """What is known so far. An exit code overrules whatever the log seems to say."""
-        size = self._transcript.size
-        if self._findings_at == (size, self._finished, exit_code):
+        asked_at = (self._transcript.size, self._finished, exit_code)
+        if self._findings_at == asked_at:
             return self._findings
-        self._findings_at = (size, self._finished, exit_code)
-        # While a build runs, output that is far from any marked line cannot change the verdict.
         ended = self._finished or exit_code is not None
-        relevant = size if ended else min(size, self._ledger.latest_offset + 2 * PAGE)
-        if self._judged_at != (relevant, ended, exit_code):
-            self._judged_at = (relevant, ended, exit_code)
-            self._judged = self._judge(ended, exit_code)
+        if (moment := asked_at if ended else self._moment()) != self._judged_at:
+            self._judged, self._judged_at = self._judge(ended, exit_code), moment
         self._progress = last_progress(self._transcript.recent_bytes()) or self._progress
+        self._findings_at = asked_at
         self._findings = replace(
-            self._judged,
+            self._with_later_errors(self._judged),
             warning_count=self._scanner.warning_count,
             progress=self._progress,
             line_count=self._transcript.line_count,
         )
         return self._findings
 
+    def _moment(self) -> object:
+        """Changes when a running build has printed something that may change the verdict."""
+        ledger = self._ledger
+        if self._judged.failures and ledger.error_count > _FEW_ERRORS:
+            # Judging takes longer the more errors there are, and matters less.
+            return ledger.error_count.bit_length(), ledger.other_count.bit_length()
+        return min(self._transcript.size, ledger.latest_offset + 2 * PAGE)
+
+    def _with_later_errors(self, judged: Findings) -> Findings:
+        later = self._ledger.error_count - self._errors_judged
+        lines = (*judged.error_lines, *self._ledger.error_lines[self._errors_judged :])
+        return replace(judged, error_count=judged.error_count + later, error_lines=lines)
+
     def _judge(self, ended: bool, exit_code: int | None) -> Findings:
         ledger, transcript = self._ledger, self._transcript
+        self._errors_judged = ledger.error_count
+        identities = ledger.asides(Role.IDENTITY)
         findings = Findings(
             outcome="passed",
             toolchain=tuple(
-                mark.line.text
-                for mark in ledger.asides(Role.IDENTITY)
-                if mark.format.tool not in ("make", "ninja")
+                m.line.text for m in identities if m.format.tool not in ("make", "ninja")
             ),
             remarks=tuple(map(remark, ledger.asides(Role.REMARK))),
         )
         if exit_code == 0:
             return findings
         verdict = Verdict(ledger.marks(), transcript, ended, failed=exit_code is not None)
+        findings = replace(findings, outcome=verdict.outcome())
         if not verdict.jobs:
-            return replace(findings, outcome=verdict.outcome())
-        first = min(job.error.number for job in verdict.jobs)
-        survived = {number for number in ledger.error_lines if number < first}
-        relays = {mark.number for mark in verdict.marks if mark.role is Role.RELAY}
-        counted = set(ledger.error_lines)
-        lines = counted - survived - relays | {job.error.number for job in verdict.jobs}
+            return findings
+        lines = verdict.error_lines(ledger.error_lines)
         return replace(
             findings,
             failures=tuple(
                 describe(job, verdict.marks, ledger, transcript) for job in verdict.jobs
             ),
-            error_count=ledger.error_count - len(counted) + len(lines),
-            error_lines=tuple(sorted(lines)),
-            outcome=verdict.outcome() if ended else "unknown",
+            error_count=ledger.error_count - len(ledger.error_lines) + len(lines),
+            error_lines=lines,
         )

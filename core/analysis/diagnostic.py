@@ -24,8 +24,9 @@ _LEAD_IN = lazy(
     r"|.{1,600}?(?:\s?:|：) ?(?:In |At |in function|Dans |En |在|В |Assembler messages)"
     r"|.{1,600}?:\d+:(?:\d+:)?(?: {2,}| (?:recursively )?required | in )"
 )
+_NOT_SEQUEL = ("Traceback (", "compilation terminated")
 _TRACEBACK = lazy(r"Traceback \(")
-_FORTRAN_PLACE = lazy(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
+_LONE_PLACE = lazy(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
 _NOTE = lazy(rf"(?:^|: ?|：)(?:{NOTE}|message){COLON}")
 _WARNING = lazy(rf"(?:^|: ?|：)(?:{WARNING})(?:{COLON}| [#C]\d)")
 _FRAME = lazy(
@@ -50,10 +51,10 @@ def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
     """The lines above an error that say where it is."""
     earlier = transcript.before(error.number, _LINES_BEFORE)
     if error.format.tool == "python":
-        return _back_to(_TRACEBACK, earlier, error)
-    if not error.file and (above := _back_to(_FORTRAN_PLACE, transcript.before(error.number, 9))):
-        if error.format.tool == "gfortran" or len(above) == 1:
-            return above
+        return _back_to(_TRACEBACK, earlier)
+    above = [] if error.file else _back_to(_LONE_PLACE, transcript.before(error.number, 9))
+    if len(above) == 1 or (above and error.format.tool in ("gfortran", "")):
+        return above
     lines: list[Line] = []
     for line in earlier:
         if is_work(line):
@@ -65,16 +66,12 @@ def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
     return lines[::-1]
 
 
-def _back_to(
-    start: re.Pattern[str], earlier: Iterable[Line], under: Mark | None = None
-) -> list[Line]:
+def _back_to(start: re.Pattern[str], earlier: Iterable[Line]) -> list[Line]:
     lines: list[Line] = []
     for line in earlier:
         lines.append(line)
         if start.match(line.text):
             return lines[::-1]
-        if under and is_work(line):
-            break
     return []
 
 
@@ -90,7 +87,7 @@ def _sequel(error: Mark, transcript: Transcript) -> list[Line]:
         if _NOTE.search(line.text) and not line.text.startswith("note: This error"):
             lines += [*undecided, line]
             undecided = []
-        elif _is_diagnostic(line, transcript) or line.text.startswith("Traceback ("):
+        elif _is_diagnostic(line, transcript) or line.text.startswith(_NOT_SEQUEL):
             break
         elif _LEAD_IN.match(line.text):
             undecided.append(line)

@@ -84,7 +84,7 @@ def _message(error: Mark, lines: list[Line], transcript: Transcript) -> str:
 
 
 def _is_wrapped(error: Mark, transcript: Transcript) -> bool:
-    """CMake folds the output that it quotes at 77 columns, and puts a blank line after each line."""
+    """CMake folds the output that it quotes at 77 columns, with a blank line after each line."""
     above = transcript.before(error.number, 200)
     return 50 < len(error.line.text) <= 77 and any(line.text == "The output was:" for line in above)
 

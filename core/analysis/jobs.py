@@ -53,7 +53,7 @@ def failed_jobs(marks: list[Mark], transcript: Transcript, ended: bool) -> list[
 def _without_survivors(
     jobs: list[FailedJob], marks: list[Mark], transcript: Transcript
 ) -> list[FailedJob]:
-    """Every failed job has its error, so one printed well before them came from a job that passed."""
+    """Each failed job has its error, so one from well before them came from a job that passed."""
     first = next((job for job in jobs if job.relay), None)
     if first is None or first.relay is None:
         return jobs

@@ -21,6 +21,7 @@ _ASIDES = {Role.IDENTITY: 40, Role.NOTICE: 200, Role.REMARK: 3}
 class Ledger:
     def __init__(self, transcript: Transcript) -> None:
         self.error_count = 0
+        self.other_count = 0
         self.error_lines: list[int] = []
         self.repeats: Counter[str] = Counter()
         self.files: dict[str, set[str | None]] = {}
@@ -54,6 +55,8 @@ class Ledger:
             return
         if mark.role in ERRORS or mark.role is Role.SECOND_HAND:
             self._tally(mark)
+        else:
+            self.other_count += 1
         if not self._absorb(mark):
             self._keep(mark, offset)
 

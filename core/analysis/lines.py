@@ -8,6 +8,8 @@ from .text import plain_text
 
 # Tools say what is wrong early in a line. The limit bounds the work done on any line.
 LONGEST_LINE = 4096
+# French messages have it, and so may any log that has been through a web page.
+NO_BREAK_SPACE = "\xa0"
 
 
 class Line(Struct, frozen=True):
@@ -18,7 +20,7 @@ class Line(Struct, frozen=True):
 
     @classmethod
     def from_raw(cls, number: int, raw: bytes) -> "Line":
-        whole = plain_text(raw)
+        whole = plain_text(raw).replace(NO_BREAK_SPACE, " ")
         indented = without_prefix(whole)
         text = indented.lstrip()
         return cls(number, whole[: len(whole) - len(indented)], len(indented) - len(text), text)

@@ -62,10 +62,9 @@ def _by_source(errors: list[Mark], relays: list[Mark], transcript: Transcript) -
         later = [relay for relay in relays if relay.number > error.number]
         if not later or not (sources := sources_of(error, transcript)):
             continue
-        likeness, _, owner = max(
-            (made_by(relay.job or "", sources), -relay.number, relay) for relay in later
-        )
-        if not likeness:
+        likeness = [made_by(relay.job or "", sources) for relay in later]
+        owner = later[likeness.index(max(likeness))]
+        if not any(likeness):
             # A compiler prints the include chain only with the first error in a header.
             if error.file not in latest_in_file or latest_in_file[error.file] not in later:
                 continue

@@ -4,25 +4,38 @@ import re
 
 CI_ERROR_TAG = "##[error]"
 
-_TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:Z|[+-]\d\d:?\d\d| ?[AP]M| UTC)?"
+_TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| ?[AP]M| UTC)?"
 _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\w{2,3}[-/]\d{2,4}|[A-Z][a-z]{2} [ \d]?\d)[T _\t]"
 _LEVEL = r"(?:INFO|WARN(?:ING)?|DEBUG|ERROR|STDOUT|STDERR)"
-_PREFIXES = (
+_NUMBER = r"\d{1,9}"
+
+# A space follows these.
+_WORDS = (
+    # A timestamp: after the job and step in `gh run view`, and before a stream or a level.
     rf"(?:[^\t]{{1,99}}\t[^\t]{{1,99}}\t)?(?:{_DATE})?{_TIME}(?: \d\d[OE]\+?)?"
     rf"(?: +(?:- )?{_LEVEL}(?: +-)?(?= (?!\d+: )|$)| \||:)?",
-    r"#\d+ \d+\.\d+|#\d+(?= ERROR)|\d+\.\d{1,3}|\d+:\d\d\.\d\d(?: [EW](?= ))?",  # BuildKit, mach
-    # A tag in brackets, but neither progress nor a test's result.
-    r"\[(?! *\d+%\]|\d+/\d+[] ]|[\d,]+ / | +[A-Z]+ +\]| RUN|end of|-+\]|=+\]|std(?:out|err)\]$)"
-    r"(?!\d+ lines of)[^\[\]]{1,60}\]:?(?: -(?= ))?",
-    r"[\w.+-]{0,60}>|>>(?= +\d)|\d+:(?= |$)",  # nix and quotations; Spack; ctest -V
-    r"=> => #|[A-Za-z][\w.-]{1,40} +\||Step #\d+(?: - \"[^\"]{1,60}\")?:|remote:|\(\w+ pid=\d+\)",
-    r"npm (?:ERR!|error)|:(?:info|debug|error):\w+|C/C\+\+:|warning: [\w-]+@[\w.+-]+:|= note:",
-    r"\|(?! *[\^~|]| {3})|[│┃]|[╰├]─[>▶]",
+    rf"#{_NUMBER}(?: {_NUMBER}\.{_NUMBER}|(?= ERROR))|{_NUMBER}\.\d{{1,3}}|=> => #",  # BuildKit
+    rf"{_NUMBER}:\d\d\.\d\d(?: [EW](?= ))?",  # mach
+    # A tag in brackets, but not progress, a test's result or pip's remarks.
+    r"\[(?! *\d+%\]|\d+/\d+[] ]|[\d,]+ / | +[A-Z]+ +\]| RUN|[-=]+\]|end of|\d+ lines of)"
+    r"[^\[\]]{1,60}\]:?(?: -(?= ))?",
+    r"[\w.+-]{0,60}>",  # nix, quotations
+    rf">>(?= +\d)|{_NUMBER}:",  # Spack, ctest -V
+    r"[A-Za-z][\w.-]{1,40} +\|",  # Compose
+    r"Step #\d+(?: - \"[^\"]{1,60}\")?:|remote:|\(\w+ pid=\d+\)",  # Cloud Build, git, Ray
+    r"npm (?:ERR!|error)|:(?:info|debug|error):\w+|C/C\+\+:",  # npm, MacPorts, Gradle
+    r"warning: [\w-]+@[\w.+-]+:|= note:",  # cargo
+    r"\|(?! *[\^~|]| {3})|[│┃]|[╰├]─[>▶]",  # BitBake, pip, uv
+)
+# The tool's text follows these directly.
+_TAGS = (
+    rf"{_NUMBER}(?::{_NUMBER})?>",  # MSBuild
+    rf"{re.escape(CI_ERROR_TAG)}|cargo:warning=|{_LEVEL}:[\w.]+:(?!\d)",
+    r"`{1,3}(?=[^`']*$)",  # Markdown
+    rf"{_NUMBER} {{4,7}}(?![ |])",  # Spack's line numbers
 )
 _PREFIX = re.compile(
-    rf"(?:[ \t]{{0,16}}(?:(?:{'|'.join(_PREFIXES)})(?:[ \t]|$)"
-    rf"|\d+(?::\d+)?>|##\[error\]|cargo:warning=|`{1, 3}(?=[^`']*$)|{_LEVEL}:[\w.]+:(?!\d)"
-    r"|\d+ {4,7}(?![ |])(?<!\d {8}))){1,6}"  # Spack and `cat -n` number the lines
+    rf"(?:[ \t]{{0,16}}(?:(?:{'|'.join(_WORDS)})(?:[ \t]|$)|{'|'.join(_TAGS)})){{1,6}}"
 )
 
 

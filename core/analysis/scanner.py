@@ -12,13 +12,14 @@ import hyperscan
 from .formats.catalogue import FORMATS
 from .formats.format import WATCHED
 from .formats.words import WARNING, followed_by
-from .lines import LONGEST_LINE
+from .lines import LONGEST_LINE, NO_BREAK_SPACE
 from .prefixes import CI_ERROR_TAG
 
 _CANDIDATE_CUES = "|".join(
     [
         *(form.cues for form in FORMATS if form.role in WATCHED),
         CI_ERROR_TAG,
+        NO_BREAK_SPACE,
         # Colour may end between the word and its colon.
         followed_by("error|fatal|failed", "\x1b"),
     ]
@@ -26,7 +27,8 @@ _CANDIDATE_CUES = "|".join(
 _WARNING_CUES = "|".join(
     [
         followed_by(WARNING.replace("|attention", ""), ": ", " : ", "："),
-        ": attention: |warning:\x1b|warning\x1b|: warning C|: warning LNK|: warning #|CMake Warning ",
+        ": attention: |warning:\x1b|warning\x1b|: warning C|: warning LNK|: warning #"
+        "|CMake Warning ",
     ]
 )
 
@@ -36,7 +38,7 @@ _WARNING_LITERALS = _WARNING_CUES.encode().split(b"|")
 
 @cache
 def _database() -> hyperscan.Database:
-    """Warnings have the lowest ids. Block mode, or shared ids, take six times as long to compile."""
+    """Warnings have the lowest ids. Block mode or shared ids make compiling six times slower."""
     literals = _WARNING_LITERALS + sorted(set(_CANDIDATE_CUES.encode().lower().split(b"|")))
     database = hyperscan.Database(mode=hyperscan.HS_MODE_VECTORED)
     ids = list(range(len(literals)))

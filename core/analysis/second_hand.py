@@ -24,6 +24,7 @@ _QUOTES_OUTPUT = lazy(
 def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:
     """Makes each second-hand mark a relay or an error, and adds the errors found beside it."""
     settled: list[Mark] = []
+    numbers = {mark.number for mark in marks}
     for mark in marks:
         if mark.role is not Role.SECOND_HAND:
             settled.append(mark)
@@ -31,9 +32,10 @@ def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:
         previous = next((m for m in reversed(settled) if m.role in ERRORS), None)
         passes_on, direct = _source_of(mark, previous, transcript)
         settled.append(replace(mark, role=Role.RELAY if passes_on else Role.FATAL))
-        if direct:
+        if direct and direct.number not in numbers:
+            numbers.add(direct.number)
             settled.append(direct)
-    return sorted({mark.number: mark for mark in settled}.values(), key=lambda mark: mark.number)
+    return sorted(settled, key=lambda mark: mark.number)
 
 
 def _source_of(

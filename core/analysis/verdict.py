@@ -47,9 +47,18 @@ class Verdict:
             self._reconsider([mark for mark in every if mark.role is not Role.SUCCESS])
 
     def outcome(self) -> Outcome:
+        if not self._ended:
+            return "unknown"
         if self.jobs or self._failed:
             return "failed"
-        return "passed" if self._ended and ends_well(self._transcript) else "unknown"
+        return "passed" if ends_well(self._transcript) else "unknown"
+
+    def error_lines(self, seen: list[int]) -> tuple[int, ...]:
+        """Of the lines that looked like errors when they were seen, and others, the real ones."""
+        firsts = {job.error.number for job in self.jobs}
+        start = min(firsts)
+        relays = {mark.number for mark in self.marks if mark.role is Role.RELAY}
+        return tuple(sorted({number for number in seen if number > start} - relays | firsts))
 
     def _is_failure(self) -> bool:
         return self._failed or any(mark.role in ANNOUNCEMENTS for mark in self.marks)

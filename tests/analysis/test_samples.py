@@ -17,6 +17,7 @@ DISGUISES = {
     "BOM": lambda sample: f"\ufeff{sample.log}",
     "no last newline": lambda sample: sample.log[:-1],
     "trailing spaces": each_line("{}  \n"),
+    "no-break spaces": lambda sample: sample.log.replace(" ", "\xa0"),
     "colour": each_line("\x1b[1;31m{}\x1b[0m\x1b[K\n"),
     "coloured severity": lambda sample: sample.log.replace("error:", "\x1b[31merror\x1b[0m:"),
     "overwritten progress": each_line("\r 42% done\r\x1b[K{}\n"),

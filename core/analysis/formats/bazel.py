@@ -41,7 +41,8 @@ FORMATS = (
         Role.ERROR,
         "bazel",
         "ERROR: ",
-        r"^ERROR: (?P<file>\S{0,600}(?:BUILD|WORKSPACE|\.bazel|\.bzl)):(?P<line>\d+):(?P<column>\d+)"
+        r"^ERROR: (?P<file>\S{0,600}(?:BUILD|WORKSPACE|\.bazel"
+        r"|\.bzl)):(?P<line>\d+):(?P<column>\d+)"
         r": (?!fetching )(?P<message>.*)",
     ),
 )

@@ -26,7 +26,8 @@ FORMATS = (
         "|Finished: FAILURE|script returned exit code|Exited with code|failed with exit code",
         r"Process completed with exit code [1-9]|^(?:Bash|Cmd\.exe|PowerShell) exited with code"
         r"|^The command .{1,2000} exited with [1-9]|^ERROR: Job failed|marked build as failure"
-        r"|^Finished: FAILURE|script returned exit code [1-9]|^Exited with code (?:exit status )?[1-9]"
+        r"|^Finished: FAILURE|script returned exit code [1-9]"
+        r"|^Exited with code (?:exit status )?[1-9]"
         r"|^(?:Error: )?The process .{1,400} failed with exit code",
         final=True,
     ),

@@ -15,7 +15,8 @@ FORMATS = (
         Role.HARMLESS,
         "cmake",
         "-- Performing Test|-- Looking for|-- Check|-- Detecting|-- Installing|-- Up-to-date",
-        r"^-- (?:Performing Test|Looking for|Check(?:ing)?|Detecting|Installing:|Up-to-date:) (?!.*(?:CMake Error|error: ))",
+        r"^-- (?:Performing Test|Looking for|Check(?:ing)?|Detecting|Installing:"
+        r"|Up-to-date:) (?!.*(?:CMake Error|error: ))",
     ),
     # scikit-build tries one generator after another.
     Format(Role.SUCCESS, "cmake", "generator - success", r"^-- Trying .{1,80} generator - success"),
@@ -52,7 +53,8 @@ FORMATS = (
     Format(
         Role.SUSPECT,
         "cmake",
-        "Error copying|Error: could not|is not a directory|Error: not a CMake|failed to create symb",
+        "Error copying|Error: could not|is not a directory|Error: not a CMake"
+        "|failed to create symb",
         r"^Error copying (?:file|directory)|^failed to create symbolic link"
         r"|^Error: (?:could not (?:load cache|find CMAKE)|.{1,400} is not a directory)",
     ),

@@ -107,7 +107,7 @@ FORMATS = (
         Role.ERROR,
         "gfortran",
         ERROR_CUES,
-        rf"^{SEVERITY}{COLON}\s*(?P<message>.*(?:\(1\)|\[-Werror).*)",
+        rf"^{SEVERITY}{COLON} ?(?P<message>.*(?:\(1\)|\[-Werror).*)",
     ),
     # The EDG front end (nvcc, Intel) and NVIDIA's HPC compilers.
     Format(

@@ -22,7 +22,8 @@ FORMATS = (
         Role.HARMLESS,
         "configure",
         "checking |found: |supports arguments|Has header",
-        r"^[Cc]hecking (?!.*(?:error: |syntax error|ERROR)).{1,400}(?:\.\.\.|: (?:YES|NO|yes|no)\b)|^[^:]{1,200} found: (?:YES|NO)\b"
+        r"^[Cc]hecking (?!.*(?:error: |syntax error|ERROR)).{1,400}(?:\.\.\.|: (?:YES|NO|yes|no)\b)"
+        r"|^[^:]{1,200} found: (?:YES|NO)\b"
         r"|^Compiler for \S+ supports|^Has header ",
     ),
     Format(
@@ -58,13 +59,15 @@ FORMATS = (
         Role.SECOND_HAND,
         "configure",
         "is missing on your system|: error: ",
-        r"^WARNING: .{1,60} is missing on your system|^configure:\d+: error: (?!in )(?P<message>.*)",
+        r"^WARNING: .{1,60} is missing on your system"
+        r"|^configure:\d+: error: (?!in )(?P<message>.*)",
     ),
     Format(
         Role.SECOND_HAND,
         "meson",
         "ERROR:",
-        r"^(?P<file>\S{0,600}meson(?:\.build|_options\.txt|\.options)):(?P<line>\d+):(?P<column>\d+)"
+        r"^(?P<file>\S{0,600}meson(?:\.build|_options\.txt"
+        r"|\.options)):(?P<line>\d+):(?P<column>\d+)"
         r": ERROR: (?P<message>.*)",
     ),
     Format(Role.RELAY, "meson", "A full log can be found", r"^A full log can be found at "),

@@ -8,7 +8,8 @@ FORMATS = (
     Format(
         Role.IDENTITY,
         "nvcc",
-        "Cuda compilation tools|CUDA detected|CUDA version|CUDA_VERSION|torch.__version__|HIP version",
+        "Cuda compilation tools|CUDA detected|CUDA version|CUDA_VERSION|torch.__version__"
+        "|HIP version",
         r"^Cuda compilation tools, release|^torch\.__version__ += |^HIP version: "
         r"|^-- .{0,30}CUDA(?: detected|[ _](?i:version))\W{1,4}\d",
     ),

@@ -39,7 +39,7 @@ FORMATS = (
     Format(
         Role.SUSPECT,
         "git",
-        "fatal: |fatal\xa0: |致命错误|Schwerwiegend: |error: RPC",
+        "fatal: |fatal : |致命错误|Schwerwiegend: |error: RPC",
         r"^(?:fatal\s?: |致命错误：|Schwerwiegend: |error: (?=RPC failed))(?P<message>.*)",
     ),
     Format(

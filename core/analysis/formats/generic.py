@@ -22,7 +22,8 @@ FORMATS = (
         "0 error|0 fail|no error|errors: 0|failed: 0|fail: |ignor|skipping|optional|fall|continuing"
         "|disabl|non-fatal|warn",
         r"(?i)(?<![\d.])\b(?:0|no) (?:errors?|fail\w+)\b|(?:errors?|fail\w*): +0\b|\(ignored\)"
-        r"|\b(?:ignoring|skipping|falling back|continuing|disabling|non-fatal)\b|^\W{0,6}warn|warning [A-Z]+\d",
+        r"|\b(?:ignoring|skipping|falling back|continuing|disabling|non-fatal)\b|^\W{0,6}warn"
+        r"|warning [A-Z]+\d",
     ),
     Format(
         Role.RELAY,

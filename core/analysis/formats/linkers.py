@@ -35,7 +35,8 @@ FORMATS = (
         "linker",
         "collect2|linker command failed|lto-wrapper",
         rf"collect2(?:\.exe)?{COLON}(?!.*(?:signal|Signal|сигнал|信号|シグナル|find|execv))"
-        r".{0,60}\d|linker command failed with exit code|lto-wrapper.{0,300}(?:returned \d|failed$)",
+        r".{0,60}\d|linker command failed with exit code"
+        r"|lto-wrapper.{0,300}(?:returned \d|failed$)",
         local=True,
     ),
     Format(
@@ -49,7 +50,8 @@ FORMATS = (
         Role.ERROR,
         "linker",
         "Undefined symbols|duplicate symbol",
-        r"^(?:ld: )?(?P<message>Undefined symbols(?: for architecture \w+)?:|duplicate symbol .* in:)",
+        r"^(?:ld: )?(?P<message>Undefined symbols(?: for architecture \w+)?:"
+        r"|duplicate symbol .* in:)",
     ),
     Format(
         Role.ERROR,
@@ -68,7 +70,7 @@ FORMATS = (
     Format(
         Role.ERROR,
         "linker",
-        "ld: |/ld:|ld :|ld\xa0:|ld：|ld.exe: |ld.bfd: ",
+        "ld: |/ld:|ld :|ld：|ld.exe: |ld.bfd: ",
         rf"^\S{{0,400}}?{_LINKER}{COLON} ?(?!.*(?:{_ASIDE}))(?P<message>\S.*)",
     ),
     Format(

@@ -11,7 +11,8 @@ _STARS = "*** |: ** "
 _EXITED = r"\S{1,12} (?!130\b)(?P<status>-?\d+)"
 _ASIDE = (
     "Waiting for unfinished|Deleting |Es wird auf|wird gelöscht|Warte auf|Attente des|Suppression d"
-    "|Se espera a|Se borra|Ожидание|Удаляется|未完了のジョブ|を削除します|正在等待|正在删除|正在刪除"
+    "|Se espera a|Se borra|Ожидание|Удаляется|未完了のジョブ|を削除します|正在等待|正在删除"
+    "|正在刪除"
     "|Esperando que|Apagando|Attesa per|Eliminazione|기다리고|wait: No child|Warning|警告"
 )
 

@@ -39,7 +39,8 @@ FORMATS = (
     Format(
         Role.ERROR,
         "msvc",
-        "Error\t|Error (active)|Error C|Error LNK|Error MSB|Error  |错误|Fehler|Erreur|Ошибка|エラー",
+        "Error\t|Error (active)|Error C|Error LNK|Error MSB|Error  |错误|Fehler|Erreur|Ошибка"
+        "|エラー",
         rf"^(?:Error|Erreur|{ERROR})(?: ?\(\w+\))?\s+(?:\d+\s+error )?"
         rf"(?P<message>(?:{_CODE}|E\d{{4}})\b.*)",
     ),

@@ -73,7 +73,8 @@ FORMATS = (
     _relay(
         "bitbake",
         "oe_runmake failed|ExecutionError|Execution of '|failure stored in|ERROR: Task (",
-        r"^ERROR: .{0,200}(?:oe_runmake failed|Execution(?:Error| of ')|Logfile of failure|Task \()",
+        r"^ERROR: .{0,200}(?:oe_runmake failed|Execution(?:Error| of ')|Logfile of failure"
+        r"|Task \()",
         opens=True,
     ),
     _relay("brew", "lines from /", r"^Last \d+ lines from /", opens=True),

@@ -79,7 +79,8 @@ FORMATS = (
         Role.RELAY,
         "scikit-build",
         "*** CMake|An error occurred while|Backend subprocess exited",
-        r"^\*\*\* CMake \w+ failed|An error occurred while \w+ with CMake|Backend subprocess exited",
+        r"^\*\*\* CMake \w+ failed|An error occurred while \w+ with CMake"
+        r"|Backend subprocess exited",
     ),
     Format(
         Role.RELAY,

@@ -22,7 +22,8 @@ EXHAUSTED = (
     "No space left on device|Disk quota exceeded|Cannot allocate memory|kein Speicherplatz mehr"
     "|Nicht genügend Hauptspeicher|Aucun espace disponible|Ne peut allouer de la mémoire"
     "|No queda espacio|No se pudo asignar memoria|не осталось свободного места"
-    "|Невозможно выделить память|空き領域がありません|メモリを確保できません|设备上没有空间|无法分配内存"
+    "|Невозможно выделить память|空き領域がありません|メモリを確保できません|设备上没有空间"
+    "|无法分配内存"
 )
 NO_COMMAND = (
     "command not found|Command not found|Kommando nicht gefunden|Befehl nicht gefunden"
