@@ -1,0 +1,110 @@
+"""Follows jobs from their first sample to their last, and names them."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+
+from .compiles import Compile, read_compile
+from .grouping import NINJAS, Group, group_processes
+from .history import History
+from .job import Job
+from .names import Names
+from .processes import HAS_PROC, Process, read_command
+
+# Where CMake, meson and autoconf try things out.
+_PROBE = re.compile(r"/CMakeFiles/(CMakeScratch|CMakeTmp|[\d.]+[\w-]*/)|/meson-private|/conftest\b")
+
+_Identity = tuple[int, float]
+
+
+class _Command:
+    def __init__(self, process: Process) -> None:
+        self.name = process.name
+        self.words, self.cwd = read_command(process.pid)
+        self.compile = read_compile(process.name, self.words)
+        self.has_named = False
+
+
+class Tracker:
+    def __init__(
+        self, started: float, names: Names, history: History, follow_ninja: Callable[[str], None]
+    ) -> None:
+        self.launchers: set[str] = set()
+        self._names, self._history, self._follow_ninja = names, history, follow_ninja
+        self._boot = _boot_time() - started
+        self._jobs: dict[_Identity, Job] = {}
+        self._commands: dict[_Identity, _Command] = {}
+        self._ninjas: dict[_Identity, bool] = {}
+
+    @property
+    def jobs(self) -> list[Job]:
+        """Oldest first."""
+        return sorted(self._jobs.values(), key=lambda job: job.start)
+
+    def update(self, processes: dict[int, Process], seconds: float) -> list[Job]:
+        """Returns the jobs that have ended in the `seconds` since the last sample."""
+        known, self._commands = self._commands, {}
+        for process in processes.values():
+            command = known.get(process[:2])
+            # A new name means that it has replaced its program. Half-way it has no arguments.
+            is_current = command and command.name == process.name and any(command.words)
+            self._commands[process[:2]] = command if command and is_current else _Command(process)
+        groups = group_processes(processes, lambda p: bool(self._commands[p[:2]].compile))
+        before, self._jobs = self._jobs, {}
+        for group in groups:
+            root = group.processes[0]
+            job = before.pop(root[:2], None) or Job(max(0.0, self._boot + root.born))
+            job.update(group.processes, seconds)
+            self._name(job, group)
+            self._jobs[root[:2]] = job
+        # One that lives on but is no job any more has started a compiler or become a build tool.
+        return [job for key, job in before.items() if job.is_noted and key not in self._commands]
+
+    def _name(self, job: Job, group: Group) -> None:
+        command = self._commands[group.processes[0][:2]]
+        if not command.compile:
+            largest = max(reversed(group.processes), key=lambda process: process.memory)
+            command = self._commands[largest[:2]]
+        if job.is_compile or command.has_named or job.memory < job.peak:
+            return
+        command.has_named = True
+        job.is_noted = not _PROBE.search(f"{command.cwd}/")
+        job.under_ninja = group.runner is not None and self._is_followed_ninja(group.runner)
+        if command.compile:
+            self._name_compile(job, command.compile, command)
+        else:
+            job.file = self._names.program(command.name, command.words, command.cwd)
+            # CMake's makefiles call it for every line of progress.
+            job.is_noted &= command.words[1:2] != ["-E"] or not command.name.startswith("cmake")
+
+    def _name_compile(self, job: Job, compile: Compile, command: _Command) -> None:
+        source, output = (path and os.path.join(command.cwd, path) for path in compile[:2])
+        job.is_compile, job.threads = True, compile.threads
+        job.output = output and self._names.output(output)
+        job.file = (source and self._names.source(source)) or job.output or command.name
+        job.is_noted &= bool(source or output) and output != os.devnull
+        job.is_noted &= not _PROBE.search(f"{source} {output}")
+        if job.is_noted and source and output:
+            job.change = self._history.note_recipe(job.output, compile.recipe)
+        if compile.launcher:
+            self.launchers.add(compile.launcher)
+
+    def _is_followed_ninja(self, runner: Process) -> bool:
+        if runner.name not in NINJAS:
+            return False
+        if runner[:2] not in self._ninjas:
+            # Read afresh: only now that it has a job has it surely obeyed its -C.
+            folder = read_command(runner.pid)[1]
+            self._ninjas[runner[:2]] = bool(folder) and not _PROBE.search(f"{folder}/")
+            if self._ninjas[runner[:2]]:
+                self._follow_ninja(folder)
+        return self._ninjas[runner[:2]]
+
+
+def _boot_time() -> float:
+    if HAS_PROC:
+        return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    import psutil
+
+    return psutil.boot_time()

@@ -1,0 +1,47 @@
+"""`--launcher NAME`: applies the fix that sets a launcher up, unless it is in force already."""
+
+import threading
+from collections.abc import Callable, Mapping
+
+from ..errors import UserError
+from ..fixes import journal
+from ..fixes.overrides import overlay
+from ..fixes.propose import try_plan
+from ..fixes.remedies.launcher import PURPOSES, installed, launcher_in_use, launcher_plan
+from ..runs.request import Request
+from ..tomlfile import suggestion
+from .locating import building_step
+from .stopping import require_idle
+from .survey import present_case
+
+
+def set_up_launcher(
+    name: str, request: Request, environment: Mapping[str, str], say: Callable[[str], None]
+) -> None:
+    if name not in PURPOSES:
+        hint = suggestion(name, list(PURPOSES)) or f"; it takes {', '.join(PURPOSES)}"
+        raise UserError(f"--launcher: unknown launcher {name!r}{hint}")
+    case = present_case(request, building_step(overlay(request, environment)), environment)
+    if not (path := installed(case, name)):
+        raise UserError(f"--launcher: {name} is not installed, or not on PATH")
+    last = journal.last_fix(request.project_root)
+    is_last_fix = last and (last.title, last.build_folder) == (
+        PURPOSES[name],
+        case.build.build_folder,
+    )
+    if launcher_in_use(case) == name or is_last_fix:
+        return
+    require_idle(request.build_folder)
+    if not (plan := launcher_plan(case, name, path)):
+        raise UserError(
+            f"--launcher: this build has no setting for a launcher; put {name} before the "
+            "compiler in its own files"
+        )
+    if name == "distcc":
+        plan = try_plan(plan, case, threading.Event())
+    if plan.trial == "failed":
+        raise UserError(f"--launcher: nothing was changed, because distcc's host {plan.trial_note}")
+    say(f"{plan.title}. This rebuilds {plan.rebuilds}. `buildmedic undo` takes it back.")
+    if plan.caution:
+        say(plan.caution)
+    journal.apply(plan, case, say)

@@ -1,0 +1,69 @@
+"""How many targets a run rebuilt, and why."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from ..files import write_atomically
+from ..jobs.journal import Journal, read_journal
+from ..runs.folder import Run
+from ..runs.store import earlier_runs
+from ..units import counted
+from .targets import build_of, count_targets, modified_between
+
+
+class Rebuilt(Struct, frozen=True):
+    targets: int
+    reason: str | None = None  # "enforce.h changed", "flags changed from -O2 to -O3"
+    sampled: bool = False  # counted by sampling, which misses the shortest jobs
+
+    def describe(self) -> str:
+        count = f"{'at least ' * self.sampled}{counted(self.targets, 'target')}"
+        count = count if self.targets else "nothing to rebuild"
+        return f"{self.reason}: {count}" if self.reason else count
+
+
+def rebuilt(run: Run) -> Rebuilt | None:
+    """None if unknown. The first answer is kept, since later edits and builds change file times."""
+    path = run.folder / "rebuilt.json"
+    with suppress(OSError, ValueError):
+        return msgspec.json.decode(path.read_bytes(), type=Rebuilt)
+    journal = read_journal(run)
+    if not (count := count_targets(run, journal)):
+        return None
+    found = Rebuilt(count.targets, _reason(run, journal, count.targets), count.sampled)
+    if run.ending():
+        with suppress(OSError):
+            write_atomically(path, msgspec.json.encode(found))
+    return found
+
+
+def _reason(run: Run, journal: Journal, targets: int) -> str | None:
+    files = list(run.request.triggers) or (_changed_inputs(run, journal) if targets else [])
+    reasons = [_listed(files)] if files else []
+    new_commands = sum(job.command_changed for job in journal.logged)
+    if changes := Counter(job.change for job in journal.sampled if job.change):
+        reasons.append(changes.most_common(1)[0][0])
+    # A new source file changes the link command too, which is not worth a mention.
+    elif new_commands > (targets / 2 if files else 0):
+        reasons.append("the command line changed")
+    return " and ".join(reasons) or None
+
+
+def _changed_inputs(run: Run, journal: Journal) -> list[str]:
+    previous = next(earlier_runs(run), None)
+    if not previous or not run.is_local:
+        return []
+    root = run.request.project_root
+    inputs = build_of(run).inputs() or {os.path.join(root, job.file) for job in journal.sampled}
+    return sorted(path for path in inputs if modified_between(path, previous.started, run.started))
+
+
+def _listed(files: list[str]) -> str:
+    names = [os.fsencode(os.path.basename(file)).decode(errors="replace") for file in files[:2]]
+    if len(files) > 2:
+        names[1] = counted(len(files) - 1, "other file")
+    return f"{' and '.join(names)} changed"
