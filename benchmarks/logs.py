@@ -79,11 +79,8 @@ def _job(rng: random.Random, severity: str, diagnostics: int) -> Iterator[str]:
 
 
 def _diagnostic(rng: random.Random, source: str, severity: str) -> Iterator[str]:
-    header, name, line = (
-        f"/src/engine/{_source(rng)[:-2]}h",
-        rng.choice(_WORDS),
-        rng.randint(9, 999),
-    )
+    header = f"/src/engine/{_source(rng)[:-2]}h"
+    name, line = rng.choice(_WORDS), rng.randint(9, 999)
     bold, colour, plain = "\x1b[01m\x1b[K", "\x1b[01;35m\x1b[K", "\x1b[m\x1b[K"
     yield f"In file included from {bold}/src/engine/{source}:{rng.randint(1, 40)}{plain}:\n"
     yield f"{bold}{header}:{plain} In function 'void run(const std::vector<Tensor>&, int)':\n"

@@ -19,7 +19,7 @@ COMMAND = lazy(
     r"(?:-[\d.]+)?(?:\.exe)?\"? +(?:[-/@]|\S+ +-|[a-z]{2,4} \S+\.a )"
 )
 _WORK = lazy(
-    r"configure:\d+: |-- [A-Z]|\++ \S|[A-Z]{2,8}(?: \[M\])? {2,}\S+$"
+    r"configure:\d+: |-- [A-Z]|\++ (?!~|CategoryInfo|FullyQual)\S|[A-Z]{2,8}(?: \[M\])? {2,}\S+$"
     r"|(?:CC|CXX|LD|AR|CCLD|CXXLD|GEN) \S+$"
     r"|(?:checking|running|copying|creating|building|writing|reading|adding|installing|compiling"
     r"|byte-compiling|Building|Compiling|Linking|Generating|Installing|Collecting|Downloading"

@@ -11,7 +11,7 @@ _WORK_AFTER_COMPLAINT = 2
 _LINES_AFTER_COMPLAINT = 12
 _GIVES_UP = lazy(
     r"^(?!-- |\S+: |.* 0$).*\b(?:[Ff]ailed|[Cc]ould not|[Cc]annot|[Uu]nable to|not found"
-    r"|[Aa]borting|ERROR|Error)\b"
+    r"|[Aa]borting|ERROR|Error|must be installed|is required|[Pp]lease install)\b"
 )
 _LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
 

@@ -16,9 +16,7 @@ _BLAMES_A_COMMAND = lazy(
     r"(?i)\bfailed\b|\bfails\b|error generating|exit(?:ed| code| status)|returned|command error"
     r"|unable to (?:run|checkout|clone|download)|died|killed|\bfault|abort"
 )
-_QUOTES_OUTPUT = lazy(
-    r"(?i)following output|output (?:was|is)|with the following|stderr|failed with"
-)
+_QUOTES_OUTPUT = lazy(r"(?i)following output|output (?:was|is)|with the following|stderr")
 
 
 def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:

@@ -71,11 +71,13 @@ FORMATS = (
         r": ERROR: (?P<message>.*)",
     ),
     Format(Role.RELAY, "meson", "A full log can be found", r"^A full log can be found at "),
+    # CMake passes on what pkg-config says about optional packages too.
+    Format(Role.NOTICE, "pkg-config", "--   No package|--   Package '", r"^-- +(?:No p|P)ackage '"),
     Format(
         Role.SUSPECT,
         "configure",
         "No package '|not found|Can't exec|Can't locate|Requested '|required file",
-        r"^(?:-- +)?(?:No package '.+' found|Package '\S+',? (?:required by '\S+', )?not found"
+        r"^(?:No package '.+' found|Package '\S+',? (?:required by '\S+', )?not found"
         r"|Requested '.+' but version)|^Can't (?:exec|locate) |required file .{1,200} not found",
     ),
     Format(Role.FATAL, "qmake", "Project ERROR", r"^Project ERROR: (?P<message>.*)"),

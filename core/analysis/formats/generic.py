@@ -59,9 +59,10 @@ FORMATS = (
     Format(
         Role.SUSPECT,
         "",
-        "cannot|can't|could not|couldn't|unable to|failed to|invalid|unrecognized|illegal|unknown",
+        "cannot|can't|could not|couldn't|unable to|failed to|invalid|unrecognized|illegal|unknown"
+        "|error",
         r"^[\w./+-]{1,200}: (?P<message>(?i:cannot|can't|could not|couldn't|unable to|failed to"
-        r"|invalid|unrecognized|illegal|unknown) .*)",
+        r"|invalid|unrecognized|illegal|unknown|error) .*)",
     ),
     Format(Role.HINT, "", _TROUBLE, rf"(?i)(?<![a-z_/.=-])(?:{_TROUBLE})(?![a-z]*[_/]|[a-z]*\.\w)"),
 )

@@ -35,6 +35,13 @@ FORMATS = (
         r"^(?:(?P<file>.{1,600}?)\((?P<line>\d+)(?:,(?P<column>\d+))?\) ?: |.{0,600}?)"
         rf"(?:fatal |Command line |命令行 )?(?:{ERROR}) (?P<message>{_CODE} ?[:：].*?){_PROJECT}",
     ),
+    # The console has broken the line within the code.
+    Format(
+        Role.SUSPECT,
+        "msvc",
+        "): error|): fatal",
+        r"^(?P<file>.{1,600}?)\((?P<line>\d+)(?:,\d+)?\): (?:fatal)? ?(?:error)? ?C?\d*$",
+    ),
     # A row copied from Visual Studio's error list.
     Format(
         Role.ERROR,

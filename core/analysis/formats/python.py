@@ -78,9 +78,18 @@ FORMATS = (
     Format(
         Role.RELAY,
         "scikit-build",
-        "*** CMake|An error occurred while|Backend subprocess exited",
-        r"^\*\*\* CMake \w+ failed|An error occurred while \w+ with CMake"
-        r"|Backend subprocess exited",
+        "*** CMake|An error occurred while",
+        r"^\*\*\* CMake \w+ failed|An error occurred while \w+ with CMake",
+    ),
+    Format(
+        Role.RELAY,
+        "poetry",
+        "Backend subprocess exited|ChefBuildError",
+        r"^Backend subprocess exited|^ChefBuildError$",
+        opens=True,
+    ),
+    Format(
+        Role.MILESTONE, "setup.py", "running install_", r"^running install_(?:egg_info|scripts)$"
     ),
     Format(
         Role.RELAY,

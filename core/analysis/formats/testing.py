@@ -13,9 +13,9 @@ FORMATS = (
     Format(
         Role.MILESTONE,
         "test",
-        " OK ]|PASSED|Passed|PASS: |passed|... ok",
+        " OK ]|PASSED|Passed|PASS: |passed|ok",
         r"^\[ +(?:OK|PASSED) +\]|Test +#\d+: .{1,300} Passed +\d|^PASS: |^All tests passed"
-        r"|^=+ \d+ passed|\.\.\. ok$",
+        r"|^=+ \d+ passed|\.\.\. ok$|^OK(?: \(skipped=\d+\))?$",
     ),
     Format(
         Role.RELAY,
