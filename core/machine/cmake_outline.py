@@ -6,7 +6,7 @@ so that nothing is ever said to happen that might not.
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from .probes import read_text
@@ -21,6 +21,7 @@ _TOKEN = re.compile(
 _BLOCKS = ("if", "function", "macro", "foreach", "while")
 _ONLY_READ = ("message", "mark_as_advanced", "set_property", "add_feature_info", "add_definitions")
 _LEFT_TO_THE_USER = ("CMAKE_CUDA_ARCHITECTURES", "CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD")
+_ASSIGNING = ("set", "unset", "list", "string")
 _FALSE = ("", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND")
 
 
@@ -68,6 +69,8 @@ class _Walk:
     def __init__(self, all_options: bool) -> None:
         self._all_options = all_options
         self._seen: set[str] = set()
+        self._defined: set[str] = set()  # the project's functions and macros
+        self._volatile: set[str] = set()  # the variables that these, or subfolders, may set
 
     def file(
         self, path: str, folder: str, values: dict[str, str], reached: Certainty
@@ -77,10 +80,16 @@ class _Walk:
         self._seen.add(path)
         blocks = [_Block(reached, reached, True)]
         not_returned: Certainty = True
+        macros_open = 0
         for name, words in commands_in(read_text(path)):
             values["CMAKE_CURRENT_SOURCE_DIR"] = folder
             values["CMAKE_CURRENT_LIST_DIR"] = os.path.dirname(path)
             arguments = tuple(_expand(word, values) for word in words)
+            macros_open += (name == "macro") - (name == "endmacro")
+            if name in ("function", "macro"):
+                self._defined.update(word.lower() for word in words[:1])
+            elif macros_open or "PARENT_SCOPE" in words or "FORCE" in words:
+                self._volatile.update(words[:2] if name in _ASSIGNING else ())
             if name in _BLOCKS:
                 holds = _condition(arguments, values) if name == "if" else None
                 blocks.append(_Block(_both(blocks[-1].reached, holds), blocks[-1].reached, holds))
@@ -102,6 +111,8 @@ class _Walk:
                 if command.reached is not False:
                     self._assign(command, values)
                     yield from self._enter(command, values)
+            if name in self._defined or name == "add_subdirectory":
+                _forget(self._volatile, values)
 
     def _enter(self, command: Command, values: dict[str, str]) -> Iterator[Command]:
         target = os.path.normpath(os.path.join(command.folder, command.arguments[0]))
@@ -135,7 +146,11 @@ class _Walk:
             values[rest[0]] = ";".join((values.get(rest[0], ""), *rest[1:]))
         elif command.name not in _ONLY_READ:
             # list(), string() and the project's own macros may change any variable they name.
-            values.update({word: f"${{{word}}}" for word in command.arguments if word in values})
+            _forget(command.arguments, values)
+
+
+def _forget(names: Iterable[str], values: dict[str, str]) -> None:
+    values.update({name: f"${{{name}}}" for name in names if name in values})
 
 
 def _expand(word: str, values: Mapping[str, str]) -> str:

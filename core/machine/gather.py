@@ -39,7 +39,7 @@ def gather(build: "Build", environment: Mapping[str, str], seconds: float = 10) 
                 if task.wait(deadline - time.monotonic()):
                     return task.result()
                 outcome = f"no answer within {seconds:g} s"
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 outcome = str(error)
             probes.fail(subject, "reading files and folders", outcome)
             return unknown
