@@ -8,10 +8,18 @@ from ..buildsystems.answers import Change as Setting
 from ..buildsystems.build import Build
 from ..buildsystems.calls import calls
 from ..buildsystems.folder import build_folder
+from ..buildsystems.locate import locate
 from ..buildsystems.programs import tool_of
 from .case import Case
 from .change import Change
-from .culprit import configurable, failed_configuring, failed_invocation, owner
+from .culprit import (
+    Invocation,
+    configurable,
+    failed_configuring,
+    failed_invocation,
+    invocation_of,
+    owner,
+)
 from .overrides import Override, chosen_by, laid_over
 from .plan import Plan, Rehearsal
 from .reconfigure import configuring, outermost_configurable
@@ -81,6 +89,17 @@ def store(case: Case, overrides: tuple[Override, ...]) -> Store:
     command = laid_over(step, overrides, case.environment).command
     folder = build_folder(step.command, step.cwd)
     return Store(folder, overrides, command if command != step.command else ())
+
+
+def job_after(case: Case, plan: Plan) -> Invocation | None:
+    """What a hand-written makefile will run for the failed job under the plan, if it can be told."""
+    stores = [step for step in plan.steps if isinstance(step, Store) and step.command]
+    if case.build.system != "make" or not stores or case.failure is None:
+        return None
+    step = laid_over(case.step, stores[0].overrides, case.environment)
+    build = locate(step, case.environment, case.build.knobs)
+    job = invocation_of(build, case.failure.job or "", case.failure.directory)
+    return None if job is None or job.is_nvcc else job
 
 
 def keeping_objects_true(case: Case, everything: bool) -> tuple[Change, ...]:

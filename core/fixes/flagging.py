@@ -1,12 +1,14 @@
 """Gets a compiler flag into a build, even one whose scripts overwrite the usual variables."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import partial
 
 from ..buildsystems.build import Build, Language
-from .adjust import plan_for
+from .adjust import job_after, plan_for
 from .case import Case
+from .change import Change
 from .culprit import failed_invocation, owner
 from .plan import Plan
 from .scripts import mentions
@@ -52,10 +54,29 @@ def flag_plan(
         command = f'target_compile_options("${{target}}" PRIVATE "{option}")'
         include, setting = after_the_project(build, "adds the flag last", [command])
         return plan(lambda each: setting if each is build else None, first=[include])
-    return plan(lambda each: each.add_flags(languages, flags)) or by_wrapper(case, plan, flags)
+    usual = plan(lambda each: each.add_flags(languages, flags))
+    if usual and (job is None or job.links or has_its_way(case, usual, flags)):
+        return usual
+    return by_wrapper(case, plan, flags)
 
 
-def by_wrapper(case: Case, plan: "partial[Plan | None]", words: Sequence[str]) -> Plan | None:
+def has_its_way(case: Case, plan: Plan, words: Sequence[str]) -> bool:
+    """False if the failed recipe ignores the variable that the plan adds to, or overrules it."""
+    job = job_after(case, plan)
+    if job is None:
+        return True
+    last = {_subject(word): word for word in job.words}
+    return all(last.get(_subject(word)) == word for word in words)
+
+
+def _subject(flag: str) -> str:
+    """Of two flags with the same subject, the later one wins."""
+    return "-std" if flag.startswith("-std=") else re.sub(r"^(-[fW])no-", r"\1", flag)
+
+
+def by_wrapper(
+    case: Case, plan: "partial[Plan | None]", words: Sequence[str], first: Sequence[Change] = ()
+) -> Plan | None:
     """For a build that has no variable for it, and calls its compiler by a bare name."""
     job = failed_invocation(case)
     real = case.build.which(job.words[0]) if job and os.sep not in job.words[0] else None
@@ -63,7 +84,7 @@ def by_wrapper(case: Case, plan: "partial[Plan | None]", words: Sequence[str]) -
         return None
     what = f"a {job.words[0]} that adds {' '.join(words)}"
     script = provide(case.build.build_folder, what, {job.words[0]: stand_in(real, words)})
-    return plan(lambda build: first_on_path(build, script.folder), first=[script])
+    return plan(lambda build: first_on_path(build, script.folder), first=[*first, script])
 
 
 def for_host(language: Language, flags: Sequence[str]) -> tuple[str, ...]:

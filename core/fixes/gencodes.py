@@ -9,7 +9,10 @@ from .scripts import replaced
 
 _SPELT_OUT = r"(?<![A-Za-z\d])(compute_|sm_|lto_)(\d{2,3}[af]?)(?![A-Za-z\d])"
 _BARE = r"(?<![\w.$/+=-])(\d{2,3}|\d{1,2}\.\d)([af]?)(?![\w./])"
-_NAME = r"(?i:(?<![a-z])(?:(?:cuda|gpu|nvcc)?arch(?:s|es|itectures?)?|sms?|gencodes?)(?![a-z])|compute_cap|cuda_cc)"
+_NAME = (
+    r"(?i:(?<![a-z])(?:(?:cuda|gpu|nvcc)?arch(?:s|es|itectures?)?|sms?|gencodes?)(?![a-z])"
+    r"|compute_cap|cuda_cc)"
+)
 # A CMake command that sets something; or, in make, Python and shell, an assignment.
 _STATEMENT = (
     r"(?m)\b(?i:set|list|foreach|set_property|set_target_properties)\s*\([^()]*\)"

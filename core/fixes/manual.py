@@ -16,12 +16,12 @@ _BY_HAND = {
     ),
     "repair-submodules": (
         "Fetch the submodules",
-        "Update them; if one holds only .git, run `git read-tree HEAD && git checkout-index -a` in it",
+        "Update them. In one that holds only .git, run `git read-tree HEAD; git checkout-index -a`",
         "git submodule update --init --recursive",
     ),
     "cuda-architecture": (
         "Build for an architecture that this nvcc knows",
-        "Choose one that both commands list, and change the setting or the -gencode that names the other",
+        "Choose one that both commands list, and change only the setting or -gencode at fault",
         "nvcc --list-gpu-arch",
         "nvidia-smi --query-gpu=compute_cap --format=csv",
     ),
@@ -32,12 +32,12 @@ _BY_HAND = {
     ),
     "cub": (
         "Use only the toolkit's CUB",
-        "Move any bundled cub/ folder out of the sources; replace cub::Sum with a functor of your own",
+        "Move any bundled cub/ folder away; replace cub::Sum with a functor of your own",
     ),
     "link-library": (
         "Link with lib{library}",
         "Add it after the objects that need it; linker flags and LDFLAGS come too early",
-        "cmake -DCMAKE_CXX_STANDARD_LIBRARIES=-l{library} -DCMAKE_C_STANDARD_LIBRARIES=-l{library} .",
+        "cmake -DCMAKE_{{C,CXX}}_STANDARD_LIBRARIES=-l{library} .",
     ),
     "position-independent-code": (
         "Compile position-independent code",

@@ -26,7 +26,7 @@ class Rehearsal(msgspec.Struct, frozen=True):
 
 class Plan(msgspec.Struct, frozen=True):
     id: str
-    """What `fix ID` takes. Repeats get `-2`, `-3` in the order proposed, whatever the trials say."""
+    """What `fix ID` takes. Repeats get `-2`, `-3` in the order proposed, not by trial."""
     title: str
     steps: tuple[Change, ...]
     rebuilds: str = ""

@@ -34,8 +34,5 @@ BUILDERS = {
 
 def builder(name: str) -> Builder:
     module, _, function = BUILDERS[name].partition(":")
-    try:
-        found: Builder = getattr(import_module(f".remedies.{module}", __package__), function)
-    except ModuleNotFoundError:  # UNFINISHED: goes when every module is there
-        return lambda case: ()
+    found: Builder = getattr(import_module(f".remedies.{module}", __package__), function)
     return found

@@ -15,7 +15,7 @@ from ..adjust import plan_for
 from ..case import Case
 from ..change import Change
 from ..culprit import Invocation, failed_invocation, inside, owner
-from ..flagging import by_wrapper
+from ..flagging import by_wrapper, has_its_way
 from ..libraries import defining, linker_folders
 from ..plan import Plan
 from ..products import is_binary
@@ -67,13 +67,16 @@ def _plan(case: Case, link: Invocation | None, path: str) -> Plan | None:
     job = (case.failure and case.failure.job) or ""
     if not inside(path, case.build.build_folder):
         usual = plan(lambda each: each.add_libraries(words), first=first, words=words[:1])
-        return usual or (None if first else by_wrapper(case, plan, words))
+        if usual and has_its_way(case, usual, words):
+            return usual
+        return by_wrapper(case, plan, words, first)
     # The build makes this library, so only the one target may depend on it.
     target = re.search(rf"CMakeFiles/({_PLAIN}?)\.dir/", " ".join(link.words) if link else "")
     if target and has_the_last_word(build):
+        listed = " ".join(words)
         commands = [
             f'if(target STREQUAL "{target[1]}")',
-            f'  set_property(TARGET "${{target}}" APPEND PROPERTY LINK_LIBRARIES {" ".join(words)})',
+            f'  set_property(TARGET "${{target}}" APPEND PROPERTY LINK_LIBRARIES {listed})',
             "endif()",
         ]
         include, setting = after_the_project(build, f"links {target[1]} with it", commands)
@@ -90,7 +93,7 @@ def _for_one_target(build: Build, job: str, words: tuple[str, ...]) -> Setting |
 
 
 def _words(path: str, searched: list[str]) -> tuple[str, ...]:
-    """`-lname` if that leads to this very library; else its path, and where to find it at run time."""
+    """`-lname` if that leads to this very library; else its path, and an rpath if it needs one."""
     folder, name = os.path.split(path)
     if os.path.realpath(folder) not in searched:
         return (path,) if name.endswith(".a") else (path, f"-Wl,-rpath,{folder}")

@@ -1,4 +1,4 @@
-"""A build folder that no longer fits its place, and files that a cut-off build left half written."""
+"""A build folder that no longer fits its place, and files that were left half written."""
 
 import os
 import re

@@ -13,6 +13,7 @@ from ..culprit import Invocation, failed_invocation, failed_language, owner
 from ..flagging import flag_plan
 from ..plan import Plan
 from ..scripts import edits, mentions, replaced
+from ..steps.provide import Provide
 
 _FLAG = r"(?<![\w-])--?std[= ](c|gnu)(\+\+)?(\d\w)\b"
 
@@ -45,7 +46,9 @@ def language_standard(case: Case) -> Iterator[Plan]:
         by_option = flag_plan(case, "language-standard", title, [language], flags, recompile=True)
     rewrite = partial(_in_script, language=language, old=old[2] if old else None, number=number)
     changes = edits(build, f"ask for C{plus}{number}", rewrite)
-    if changes and _scripts_decide(build, language):
+    # A wrapper script would do it too, but would force the standard on every other target.
+    has_knob = by_option and not any(isinstance(step, Provide) for step in by_option.steps)
+    if changes and (not has_knob or _scripts_decide(build, language)):
         yield plan_of_edits(
             case, "language-standard", title, changes, tweak, "what uses that setting"
         )
@@ -81,9 +84,9 @@ def _scripts_decide(build: Build, language: Language) -> bool:
         name = f"CMAKE_{language.upper()}_STANDARD"
         is_default = mentions(build, rf"{name}\s[^)]*CACHE|NOT (DEFINED )?{name}\b")
         return not is_default or mentions(build, _FLAG)
-    if build.system in ("make", "autotools"):
-        return mentions(build, rf"(?m)^\t.*{_FLAG}")
-    return True
+    if build.system == "meson":
+        return mentions(build, _FLAG)
+    return build.system not in ("make", "autotools")
 
 
 def _in_script(text: str, language: Language, old: str | None, number: str) -> str:

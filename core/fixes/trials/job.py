@@ -44,7 +44,7 @@ def replay(job: Invocation, output: Path, case: Case, cancel: threading.Event) -
 def verdict(
     outcome: Outcome, job: Invocation, scratch: Path, case: Case, cancel: threading.Event
 ) -> Verdict:
-    """A failure counts against the change only if the unchanged job fails as it did in the build."""
+    """A failure counts against the change only if the unchanged job fails as in the build."""
     if outcome.passed:
         return Verdict("passed")
     unchanged = replay(job, scratch / "unchanged", case, cancel)

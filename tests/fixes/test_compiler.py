@@ -1,0 +1,133 @@
+"""Switching compiler keeps the generator, the options and the user's files."""
+
+import sys
+
+from support.fixing import MAIN, Project, cmake_lists, conda_gcc, external
+from support.tools import program, toolchain
+
+NEEDS_8 = "#include <charconv>\n#include <filesystem>\n" + MAIN
+CHECKS_VERSION = """
+    option(WITH_GPU "" OFF)
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 8.2)
+      message(FATAL_ERROR "Unsupported GCC version. GCC >= 8.2 required.")
+    endif()
+    add_executable(app a.cc)
+"""
+
+
+def test_everything_survives_and_undo_brings_back_the_very_same_folder(tmp_path):
+    body = 'option(WITH_GPU "" OFF)\nadd_library(ok ok.cc)\nadd_executable(app a.cc)\ntarget_link_libraries(app ok)'
+    source = "#if __GNUC__ < 8\n#include <filesystem>\n#endif\n" + MAIN
+    project = Project(tmp_path, {"CMakeLists.txt": cmake_lists(body), "a.cc": source, "ok.cc": ""})
+    options = {
+        "WITH_GPU": "ON",
+        "CMAKE_BUILD_TYPE": "Debug",
+        "UNDECLARED": "a b;c",
+        "CMAKE_INSTALL_PREFIX": "/opt/p",
+    }
+    project.configure(
+        "-GNinja", *(f"-D{k}={v}" for k, v in options.items()), CXX=conda_gcc("gcc7")[1]
+    )
+    (tmp_path / "build/notes.txt").write_text("mine")
+    project.cwd = tmp_path / "build"
+    inode = project.cwd.stat().st_ino
+    project.fails("ninja", cause="compiler-too-old")
+    before = project.contents("build")
+
+    project.fix("switch-compiler")
+    cache = project.cache()
+    assert options.items() <= cache.items() and cache["CMAKE_GENERATOR"] == "Ninja"
+    assert "gcc7" not in cache["CMAKE_CXX_COMPILER"] + cache["CMAKE_AR"]
+    assert (project.cwd / "notes.txt").read_text() == "mine" and project.cwd.stat().st_ino == inode
+    project.shell("ninja")
+
+    project.undo()
+    assert project.contents("build") == before
+
+
+def test_a_configure_command_that_names_the_old_compiler(tmp_path):
+    project = Project(tmp_path, {"CMakeLists.txt": cmake_lists(CHECKS_VERSION), "a.cc": MAIN})
+    old = f"-DCMAKE_CXX_COMPILER={conda_gcc('gcc7')[1]}"
+    project.fails("cmake", "-B", "build", old, "-DWITH_GPU=ON", cause="compiler-too-old")
+    project.fix("switch-compiler")
+    assert project.cache()["WITH_GPU"] == "ON"
+    project.undo()
+    project.fails(cause="compiler-too-old")
+
+
+def test_a_missing_compiler_in_a_makefile(tmp_path):
+    makefile = "CXX = g++-4.8\nCXXFLAGS = -DOWN=0\na: a.cc\n"
+    project = Project(tmp_path, {"Makefile": makefile, "a.cc": "int main() { return OWN; }"})
+    project.round_trip("make", cause="compiler-missing", fix="switch-compiler")
+
+
+def test_a_makefile_that_calls_the_compiler_by_name_loses_its_old_objects(tmp_path):
+    makefile = "app: ok.o a.o\n\tg++ -o app ok.o a.o\n%.o: %.cc\n\tg++ -c $<\n"
+    project = Project(tmp_path / "p", {"Makefile": makefile, "ok.cc": "", "a.cc": NEEDS_8})
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/g++").symlink_to(conda_gcc("gcc7")[1])
+    project.first_on_path(tmp_path / "old")
+    project.fails("make", cause="compiler-too-old")
+    old = (project.folder / "ok.o").read_bytes()
+    project.fix("switch-compiler")
+    assert (project.folder / "ok.o").read_bytes() != old
+    project.undo()
+    assert (project.folder / "ok.o").read_bytes() == old
+    project.fails(cause="compiler-too-old")
+
+
+def test_meson_keeps_its_options(tmp_path):
+    files = {"meson.build": "project('p', 'cpp')\nexecutable('app', 'a.cc')\n", "a.cc": NEEDS_8}
+    project = Project(tmp_path, files)
+    project.shell("meson", "setup", "build", "-Dbuildtype=minsize", CXX=conda_gcc("gcc7")[1])
+    project.fails("ninja", "-C", "build", cause="compiler-too-old")
+    project.fix("switch-compiler")
+    assert " -Os " in (tmp_path / "build/build.ninja").read_text()
+    project.undo()
+    project.fails(cause="compiler-too-old")
+
+
+def test_setup_py_over_cmake_over_an_external_project_over_nvcc(tmp_path):
+    setup = """
+        import os, subprocess
+        os.makedirs("build/temp", exist_ok=True)
+        subprocess.check_call(["cmake", "../.."], cwd="build/temp")
+        subprocess.check_call(["cmake", "--build", "."], cwd="build/temp")
+    """
+    kernels = 'set(CMAKE_CUDA_FLAGS "-std=c++20")\nadd_library(k OBJECT k.cu)'
+    files = {
+        "setup.py": setup,
+        "CMakeLists.txt": cmake_lists(external("ops"), "NONE"),
+        "ops/CMakeLists.txt": cmake_lists(kernels, "CXX CUDA"),
+        "ops/k.cu": "template <class T> concept Small = sizeof(T) < 8;\n",
+    }
+    cc, cxx = conda_gcc("gcc7")
+    project = Project(tmp_path, files, CC=cc, CXX=cxx, CUDAHOSTCXX=cxx)
+    project.first_on_path(toolchain("cuda122") / "bin")
+    project.fails(sys.executable, "setup.py", "build", cause="compiler-too-old")
+    before = project.cache("build/temp/ops-prefix/src/ops-build")
+    project.fix("switch-compiler")
+    project.undo()
+    assert project.cache("build/temp/ops-prefix/src/ops-build") == before
+
+
+def test_a_host_compiler_that_nvcc_rejects(tmp_path):
+    makefile = f"k.o: k.cu\n\tnvcc -ccbin {conda_gcc('gcc14')[1]} -c k.cu\n"
+    project = Project(tmp_path, {"Makefile": makefile, "k.cu": "__global__ void k() {}\n"})
+    project.first_on_path(toolchain("cuda122") / "bin")
+    project.round_trip("make", cause="cuda-host-compiler", fix="switch-compiler")
+
+
+def test_the_picker_switches_an_in_source_build_and_leaves_its_sources(tmp_path):
+    program("clang++")
+    files = {"CMakeLists.txt": cmake_lists("add_executable(app a.cc)"), "a.cc": MAIN}
+    project = Project(tmp_path, {**files, "vendor/prebuilt.o": "not ours"})
+    sources = project.contents()
+    project.shell("cmake", ".", CXX="clang++")
+    project.passes("make")
+    before = project.contents()
+    project.fix("switch-compiler", by_id=True)
+    assert project.cache(".")["CMAKE_CXX_COMPILER"] != program("clang++")
+    assert sources.items() <= project.contents().items()
+    project.undo()
+    assert project.contents() == before

@@ -1,0 +1,88 @@
+"""Architectures, toolkits and CUB, with a real nvcc and no GPU."""
+
+import pytest
+
+from support.fixing import Project, cmake_lists
+from support.tools import toolchain
+
+KERNEL = "__global__ void k() {}\n"
+MAKEFILE = "k.o: k.cu\n\tnvcc $(NVCCFLAGS) -c k.cu\n"
+
+
+@pytest.fixture
+def cuda_project(tmp_path):
+    def lay_out(files):
+        project = Project(tmp_path, files, CUDA_VISIBLE_DEVICES="")
+        project.first_on_path(toolchain("cuda122") / "bin")
+        return project
+
+    return lay_out
+
+
+def test_a_configure_command_that_asks_for_too_new_an_architecture(cuda_project):
+    project = cuda_project({"CMakeLists.txt": cmake_lists("", "CUDA")})
+    command = ("cmake", "-B", "build", "-DCMAKE_CUDA_ARCHITECTURES=100")
+    project.fails(*command, cause="cuda-arch-unsupported")
+    project.fix("cuda-architecture", by_id=True)
+    assert project.cache()["CMAKE_CUDA_ARCHITECTURES"] == "90"
+    project.undo()
+    assert project.cache()["CMAKE_CUDA_ARCHITECTURES"] == "100"
+
+
+def test_only_the_hard_coded_entry_is_edited(cuda_project):
+    flags = "BATCH = 100\nNVCCFLAGS = -gencode arch=compute_100,code=sm_100 -DBATCH=$(BATCH)\n"
+    project = cuda_project(
+        {"Makefile": "include vendor/cuda.mk\n" + MAKEFILE, "vendor/cuda.mk": flags, "k.cu": KERNEL}
+    )
+    project.fails("make", cause="cuda-arch-unsupported")
+    project.fix("cuda-architecture", by_id=True)
+    assert (project.folder / "vendor/cuda.mk").read_text() == flags.replace("_100", "_90")
+    project.undo()
+    project.fails(cause="cuda-arch-unsupported")
+
+
+def test_a_bundled_cub_is_set_aside_and_never_cleaned_away(cuda_project):
+    old_cub = (
+        "#define CUB_NS_PREFIX\n#define CUB_NS_POSTFIX\n#include <thrust/system/cuda/config.h>\n"
+    )
+    files = {"Makefile": MAKEFILE, "cub/util_type.cuh": old_cub, "cub/cub.cuh": ""}
+    project = cuda_project({**files, "k.cu": '#include "cub/util_type.cuh"\n' + KERNEL})
+    project.fails("make", cause="cub-conflict")
+    before = project.contents()
+    assert project.offers()[0]["trial"] == "passed"
+    project.fix("cub")
+    project.buildmedic("fixes", "--clean", "--yes")
+    project.undo()
+    assert before.items() <= project.contents().items()
+
+
+def test_the_qualifier_names_the_projects_own_namespace(cuda_project):
+    source = """
+        #define CUB_NS_PREFIX namespace app {
+        #define CUB_NS_POSTFIX }
+        #include <cub/util_namespace.cuh>
+        CUB_NAMESPACE_BEGIN struct Mine; CUB_NAMESPACE_END
+        CUB_NS_QUALIFIER::Mine* mine;
+    """
+    project = cuda_project({"Makefile": MAKEFILE, "k.cu": source})
+    project.round_trip("make", cause="cub-conflict", fix="cub")
+
+
+def test_cub_sum_gets_the_toolkit_that_passes_the_trial_and_shows_the_source_change(cuda_project):
+    source = """
+        #include <cub/thread/thread_operators.cuh>
+        using Pair = cub::KeyValuePair<float, float>;
+        __device__ Pair operator+(const Pair& a, const Pair& b) { return {a.key + b.key, 0}; }
+
+        __global__ void k(Pair* p) { cub::Sum sum; p[0] = sum(p[0], p[1]); }
+    """
+    project = cuda_project({"Makefile": MAKEFILE, "k.cu": source})
+    project.last_on_path(toolchain("cuda121") / "bin")
+    project.fails("make", cause="cub-conflict")
+    assert (
+        "+__global__ void k(Pair* p) { AddByOperator sum;"
+        in project.buildmedic("fix", "cub").stdout
+    )
+    assert project.fix("switch-toolkit")["title"] == "Build with CUDA 12.1"
+    project.undo()
+    project.fails(cause="cub-conflict")
