@@ -45,7 +45,8 @@ SHAPES = {
 
 def well_shaped(captures: Mapping[str, str | None]) -> dict[str, str]:
     return {
-        key: value
+        # Messages write C++17 where a flag needs c++17.
+        key: value.lower() if key == "standard" else value
         for key, value in captures.items()
         if value and value.isprintable() and re.fullmatch(SHAPES[key], value, re.IGNORECASE)
     }

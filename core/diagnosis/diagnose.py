@@ -84,7 +84,7 @@ def parallel_race(failure: Failure) -> Cause:
 def _matches(rules: Sequence[Rule], scene: Scene) -> Iterator[_Match]:
     for ranks, reach in _SEARCHES:
         for rule in rules:
-            if rule.rank in ranks and not rule.refines:
+            if rule.rank in ranks and not rule.refines and (rule.widen or reach == "error"):
                 scope = (
                     reach if rule.scope == "error" else max(reach, rule.scope, key=_WIDENING.index)
                 )
@@ -133,5 +133,5 @@ _UNKNOWN = Rule(
     cause="unknown",
     rank=0,
     summary="No rule knows this failure.",
-    advice="Read the failed job's last lines: the reason is usually just above the first complaint.",
+    advice="Read the failed job's last lines: the reason is often above the first complaint.",
 )

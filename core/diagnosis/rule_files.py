@@ -26,6 +26,7 @@ class WrittenRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     summary: str
     advice: str = ""
     scope: Scope = "error"
+    widen: bool = True
     patterns: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
@@ -46,7 +47,7 @@ def read_rules(path: Path) -> tuple[WrittenRule, ...]:
 
 
 def read_rulebook(bundled: Sequence[Path], users: Sequence[Path], translations: Path) -> Rulebook:
-    """The bundled rules are checked by the tests, which spares compiling all their patterns here."""
+    """The tests validate the bundled rules, which spares compiling all their patterns here."""
     written = {rule.id: rule for path in bundled for rule in read_rules(path)}
     problems = []
     for path in users:

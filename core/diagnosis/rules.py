@@ -17,6 +17,7 @@ class Rule(msgspec.Struct, frozen=True, array_like=True):
     summary: str
     advice: str
     scope: Scope = "error"
+    widen: bool = True
     patterns: tuple[Pattern, ...] = ()
     requires: tuple[Pattern, ...] = ()
     unless: tuple[Pattern, ...] = ()

@@ -1,4 +1,4 @@
-"""Everything that rules may look at: a failure's text at each scope, and facts about its machine."""
+"""What rules may look at: a failure's text at each scope, and facts about its machine."""
 
 from __future__ import annotations
 

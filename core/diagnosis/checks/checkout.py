@@ -65,8 +65,9 @@ def _submodules(scene: Scene, *states: str) -> list[Submodule]:
 
 def _named(submodules: list[Submodule], scene: Scene, details: Details) -> Submodule | None:
     """The submodule whose path the diagnostic holds, else whose name is in what is missing."""
+    places = f"{scene.diagnostic.uniform} {scene.failure.directory}"
     for each in submodules:
-        if re.search(rf"(?<![\w.-]){re.escape(each.path)}(?![\w-])", scene.diagnostic.uniform):
+        if re.search(rf"(?<![\w.-]){re.escape(each.path)}(?![\w-])", places):
             return each
     keys = ("header", "path", "library", "module", "symbol", "package")
     missing = " ".join(details.get(key, "") for key in keys).lower()

@@ -1,4 +1,4 @@
-"""Evidence from the machine's facts. These checks refuse no rule, and add nothing to a saved log."""
+"""Evidence from the machine's facts. These checks refuse no rule."""
 
 from ...units import format_size
 from ..scene import Scene

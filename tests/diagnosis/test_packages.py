@@ -1,0 +1,55 @@
+"""Naming the package that has what is missing."""
+
+import pytest
+
+from buildmedic.core.diagnosis.packages import install_commands
+from buildmedic.core.fixes.case import Case
+from buildmedic.core.fixes.propose import advice
+from buildmedic.core.fixes.remedies.packages import install_package
+from buildmedic.core.machine.facts import Facts, Session
+from support.diagnosing import cause_of
+
+NO_SSL = "a.c:1:10: fatal error: openssl/ssl.h: No such file or directory"
+
+
+@pytest.mark.parametrize(
+    ("details", "manager", "package"),
+    [
+        ({"header": "openssl/evp.h"}, "apt", "libssl-dev"),
+        ({"header": "Python.h"}, "dnf", "python3-devel"),
+        ({"library": "boost_system"}, "conda", "libboost-devel"),
+        ({"package": "ZLIB"}, "apt", "zlib1g-dev"),
+        ({"package": "libcrypto"}, "dnf", "openssl-devel"),
+        ({"tool": "aclocal-1.16"}, "apt", "automake"),
+        ({"tool": "cc1plus"}, "dnf", "gcc-c++"),
+        ({"module": "yaml.loader"}, "pip", "PyYAML"),
+    ],
+)
+def test_known_things(details, manager, package):
+    assert install_commands(details)[manager].split()[-1] == package
+
+
+def test_a_name_from_a_log_is_never_offered_for_installing():
+    assert install_commands({"module": "nunpy"}) == {}
+    (plan,) = advice(cause_of("a.c:1:10: fatal error: odd/one.h: No such file or directory"))
+    assert "`apt-file search /odd/one.h`" in plan.descriptions()[0]
+
+
+def test_a_saved_log_gets_every_manager():
+    (plan,) = advice(cause_of(NO_SSL))
+    assert not plan.automatic
+    assert all(word in plan.descriptions()[0] for word in ("apt", "dnf", "conda"))
+
+
+@pytest.mark.parametrize(
+    ("session", "first"),
+    [
+        (Session(distributions=("ubuntu", "debian")), "sudo apt install libssl-dev"),
+        (Session(distributions=("rocky", "rhel"), root=True), "dnf install openssl-devel"),
+        (Session(distributions=("debian",), conda_prefix="/env"), "conda install"),
+    ],
+)
+def test_a_run_gets_this_machines_manager_first(session, first):
+    case = Case(None, {}, "/src", None, None, Facts(session=session), cause=cause_of(NO_SSL))
+    (plan,) = install_package(case)
+    assert plan.descriptions()[0].startswith(f"Install it with `{first}")
