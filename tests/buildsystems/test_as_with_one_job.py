@@ -98,34 +98,46 @@ def test_the_pin_and_the_recheck(tmp_path, system, seed):
     assert blamed(buildmedic_json("recheck", cwd=cwd)) == serial
 
 
+def with_a_slow_generator(folder, system, targets, rules, sources):
+    """made.h appears only once a compile has failed, or if `failed` is there from the start."""
+    lists = f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(slow C)
+        set(CMAKE_C_COMPILER_LAUNCHER sh {folder}/launch)
+        include_directories(${{CMAKE_BINARY_DIR}})
+        add_custom_command(OUTPUT made.h COMMAND sh {folder}/generate)
+        add_custom_target(header ALL DEPENDS made.h)
+        {targets}
+        """
+    files = {
+        "CMakeLists.txt": lists,
+        "Makefile": f"CC = sh launch cc\n{rules}\nmade.h: ; sh generate\n",
+        "launch": f'"$@" || {{ touch {folder}/failed; exit 1; }}',
+        "generate": f"until [ -e {folder}/failed ]; do sleep 0.05; done; sleep 0.3; touch made.h",
+    }
+    return prepared(write_files(folder, files | sources), system)
+
+
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_fault_that_the_parallel_build_never_starts(tmp_path, system):
-    header = "add_custom_command(OUTPUT slow.c COMMAND sleep 0.5 COMMAND cp ../early.c slow.c)"
-    lists = f"cmake_minimum_required(VERSION 3.16)\nproject(late C)\n{header}\n"
-    lists += "add_library(a slow.c)\nadd_library(b quick.c)\n"
-    makefile = "all: slow.o quick.o\nslow.c:\n\tsleep 0.5; cp early.c $@\n"
-    files = {"early.c": "int a = no;\n", "quick.c": "int b = no;\n"}
-    write_files(tmp_path, {**files, "CMakeLists.txt": lists, "Makefile": makefile})
-    tool, cwd = prepared(tmp_path, system)
+    targets = "add_library(a early.c)\nadd_dependencies(a header)\nadd_library(b late.c)"
+    targets += "\nadd_executable(c main.c)\ntarget_link_libraries(c a)"  # ninja's longest chain
+    rules = "all: early.o late.o\nearly.o: made.h"
+    sources = {"early.c": "int a = no;\n", "late.c": "int b = no;\n", "failed": ""}
+    sources["main.c"] = "int main(void) { return 0; }\n"
+    tool, cwd = with_a_slow_generator(tmp_path, system, targets, rules, sources)
     serial = re.search(r"(\w+\.c):1:\d+: error", run(tool, "-j1", cwd=cwd, check=False))[1]
-    (cwd / "slow.c").unlink(missing_ok=True)
-    assert blamed(buildmedic_json(tool, "-j8", cwd=cwd)) == "quick.c"
-    assert blamed(buildmedic_json("recheck", cwd=cwd)) == serial == "slow.c"
+    (cwd / "made.h").unlink()
+    (tmp_path / "failed").unlink()
+    assert blamed(buildmedic_json(tool, "-j8", cwd=cwd)) == "late.c"
+    assert blamed(buildmedic_json("recheck", cwd=cwd)) == serial == "early.c"
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_missing_edge_is_a_race(tmp_path, system):
-    lists = """
-        cmake_minimum_required(VERSION 3.16)
-        project(race C)
-        add_custom_command(OUTPUT made.h COMMAND sleep 0.5 COMMAND touch made.h)
-        add_custom_target(header ALL DEPENDS made.h)
-        add_library(user user.c)
-        target_include_directories(user PRIVATE ${CMAKE_BINARY_DIR})
-        """
-    makefile = "all: made.h user.o\nmade.h:\n\tsleep 0.5; touch $@\n"
-    files = {"user.c": '#include "made.h"\n', "CMakeLists.txt": lists, "Makefile": makefile}
-    tool, cwd = prepared(write_files(tmp_path, files), system)
+    targets, rules = "add_library(user user.c)", "all: made.h user.o"
+    sources = {"user.c": '#include "made.h"\n'}
+    tool, cwd = with_a_slow_generator(tmp_path, system, targets, rules, sources)
     assert blamed(buildmedic_json(tool, "-j8", cwd=cwd)) == "user.c"
     cause = buildmedic_json("recheck", cwd=cwd)["cause"]
     assert cause["id"] == "parallel-race"
