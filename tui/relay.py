@@ -70,7 +70,7 @@ class Relay:
                 if not self.is_mid_line:
                     between_lines()
                 pause = 0 if chunk else min(_LONGEST_PAUSE, max(_SHORTEST_PAUSE, pause * 1.15))
-                if select.select(keyboard, [], [], pause)[0]:
+                if control.pause(self._run, pause, keyboard):
                     self._forward_keys(keyboard)
                     pause = 0
             while self._output is not None and (chunk := log.read(_CHUNK)):

@@ -4,4 +4,4 @@ import sys
 
 from .process import serve_many
 
-serve_many(channel=int(sys.argv[1]))
+serve_many(inbox=int(sys.argv[1]), outbox=int(sys.argv[2]))

@@ -7,6 +7,7 @@ import json
 import os
 import select
 import signal
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -47,6 +48,21 @@ def hides_typing(run: Run) -> bool:
     return False
 
 
+def pause(run: Run, seconds: float, also: Sequence[int] = ()) -> list[int]:
+    """Sleeps, but not past the end of the run. Returns those of `also` that became readable."""
+    try:
+        # A FIFO's writing end is ready, with an error, from the moment its reader is gone.
+        fifo = [os.open(run.control_path, os.O_WRONLY | os.O_NONBLOCK)]
+    except OSError:
+        fifo = []
+    try:
+        ready = select.select([*also, *fifo], [], [], seconds)[0]
+    finally:
+        for descriptor in fifo:
+            os.close(descriptor)
+    return [descriptor for descriptor in also if descriptor in ready]
+
+
 def _send(run: Run, order: dict[str, Any]) -> None:
     # With nobody reading, the run is over and there is nothing left to order.
     with suppress(OSError):
@@ -65,6 +81,9 @@ class Orders:
         # Open for writing too, or it would read as ended whenever no view has it open.
         self.descriptor = os.open(run.control_path, os.O_RDWR | os.O_NONBLOCK)
         self._partial = b""
+
+    def close(self) -> None:
+        os.close(self.descriptor)
 
     def take(self) -> list[dict[str, Any]]:
         with suppress(BlockingIOError):

@@ -2,18 +2,17 @@
 
 import json
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from socket import socketpair
 from typing import NamedTuple
 
 from ..errors import UserError
 from ..runs.folder import Run, request_to_json, steps_to_json
 from ..runs.request import Request, Step
+from .descriptors import close_all_but
 from .logind import escape_from_logout
 
 
@@ -38,14 +37,15 @@ class Launcher:
 
     def __init__(self, shares_stdin: bool = False, lasting: bool = False) -> None:
         prefix, _ = escape_from_logout()
-        ours, theirs = socketpair()
-        with ours, theirs:
-            self._channel = ours.makefile("rwb")
-            # Forking saves starting a second interpreter, but is only safe without threads.
-            if lasting or prefix or threading.active_count() > 1:
-                _execute_recorder(prefix, theirs.fileno(), shares_stdin)
-            else:
-                _fork_recorder(theirs.fileno(), shares_stdin)
+        (inbox, orders), (replies, outbox) = os.pipe(), os.pipe()
+        # Forking saves starting a second interpreter, but is only safe without threads.
+        if lasting or prefix or threading.active_count() > 1:
+            _execute_recorder(prefix, inbox, outbox, shares_stdin)
+        else:
+            _fork_recorder(inbox, outbox, shares_stdin)
+        os.close(inbox)
+        os.close(outbox)
+        self._orders, self._replies = os.fdopen(orders, "wb"), os.fdopen(replies, "rb")
 
     def start(
         self,
@@ -61,9 +61,9 @@ class Launcher:
             "terminal": terminal,
         }
         try:
-            self._channel.write(json.dumps(order).encode() + b"\n")
-            self._channel.flush()
-            reply = json.loads(self._channel.readline())
+            self._orders.write(json.dumps(order).encode() + b"\n")
+            self._orders.flush()
+            reply = json.loads(self._replies.readline())
         except (OSError, ValueError):
             raise UserError("the recorder process died before the build could start") from None
         if "error" in reply:
@@ -74,11 +74,12 @@ class Launcher:
 
     def close(self) -> None:
         """Its runs go on."""
+        self._replies.close()
         with suppress(OSError):
-            self._channel.close()
+            self._orders.close()
 
 
-def _fork_recorder(channel: int, shares_stdin: bool) -> None:
+def _fork_recorder(inbox: int, outbox: int, shares_stdin: bool) -> None:
     if child := os.fork():
         os.waitpid(child, 0)
         return
@@ -88,23 +89,24 @@ def _fork_recorder(channel: int, shares_stdin: bool) -> None:
         for descriptor in (1, 2) if shares_stdin else (0, 1, 2):
             os.dup2(null, descriptor)
         # An inherited pipe would keep the caller's own caller waiting for the whole build.
-        os.closerange(3, channel)
-        os.closerange(channel + 1, min(os.sysconf("SC_OPEN_MAX"), 1 << 20))
+        close_all_but(inbox, outbox)
         from .process import serve_once
 
-        serve_once(channel)
+        serve_once(inbox, outbox)
     finally:
         os._exit(1)
 
 
-def _execute_recorder(prefix: tuple[str, ...], channel: int, shares_stdin: bool) -> None:
+def _execute_recorder(prefix: tuple[str, ...], inbox: int, outbox: int, shares_stdin: bool) -> None:
+    import subprocess
+
     # Started from the root, so that no file of the user's project can shadow a module.
     process = subprocess.Popen(
-        [*prefix, sys.executable, "-m", str(__package__), str(channel)],
+        [*prefix, sys.executable, "-m", str(__package__), str(inbox), str(outbox)],
         stdin=None if shares_stdin else subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        pass_fds=[channel],
+        pass_fds=[inbox, outbox],
         cwd="/",
         start_new_session=True,
     )

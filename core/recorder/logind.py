@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import subprocess
 from functools import cache
 
 _MANAGER = ("org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager")
@@ -46,6 +45,8 @@ def _kills_at_logout() -> bool:
 
 
 def _ask(*command: str) -> str | None:
+    import subprocess
+
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=3, check=True

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ..errors import UserError
+from ..launchers.variables import counting_variables
 from ..runs.request import Step
 from .child import Child, check_runnable
 from .control import Orders
@@ -36,7 +37,8 @@ class Recorder:
     ) -> None:
         self._writer = writer
         self._steps = steps
-        self._environment = {**environment, "BUILDMEDIC_RUN": writer.run.id}
+        counting = counting_variables(writer.run.folder)
+        self._environment = {**counting, **environment, "BUILDMEDIC_RUN": writer.run.id}
         self._size = (terminal.rows, terminal.columns)
         self._shares_stdin = terminal.shares_stdin
         self._orders = Orders(writer.run)
@@ -44,8 +46,7 @@ class Recorder:
         self._stopping: Stopping | None = None
         self.child = self._spawn(0)
 
-    def record(self) -> tuple[int, bool]:
-        """Returns the exit code, and whether the run was stopped."""
+    def record(self) -> None:
         supervision = Supervision(self._writer.run)
         exit_code = self._follow(supervision)
         for index in range(1, len(self._steps)):
@@ -64,7 +65,8 @@ class Recorder:
                 self.child = self._spawn(index)
                 exit_code = self._follow(supervision)
         supervision.end()
-        return exit_code, self._stopping is not None
+        self._writer.end(exit_code, stopped=self._stopping is not None)
+        self._orders.close()
 
     def _spawn(self, index: int) -> Child:
         child = Child(self._steps[index], self._environment, self._size, self._shares_stdin)

@@ -18,27 +18,27 @@ from .loop import Recorder
 from .writer import RunWriter
 
 
-def serve_once(channel: int) -> NoReturn:
+def serve_once(inbox: int, outbox: int) -> NoReturn:
     _leave_caller()
-    with open(channel, "rb", closefd=False) as orders:
-        _become_recorder(orders.readline(), channel)
+    with open(inbox, "rb", closefd=False) as orders:
+        _become_recorder(orders.readline(), outbox)
 
 
-def serve_many(channel: int) -> NoReturn:
+def serve_many(inbox: int, outbox: int) -> NoReturn:
     """Forks a recorder for each order, with all that it needs imported already."""
     _leave_caller()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    with open(channel, "rb", closefd=False) as orders:
+    with open(inbox, "rb", closefd=False) as orders:
         for order in orders:
             # Through a pipe of its own, so that a recorder that dies at once is noticed.
             reader, writer = os.pipe()
             if not os.fork():
-                os.close(channel)
-                os.close(reader)
+                for descriptor in inbox, outbox, reader:
+                    os.close(descriptor)
                 _become_recorder(order, writer)
             os.close(writer)
             with open(reader, "rb") as replies, suppress(OSError):
-                os.write(channel, replies.readline() or b"\n")
+                os.write(outbox, replies.readline() or b"\n")
             for module in "..jobs.supervisor", ".afterwards":
                 import_module(module, __package__)
     os._exit(0)
@@ -51,17 +51,17 @@ def _leave_caller() -> None:
     os.chdir("/")
 
 
-def _become_recorder(order: bytes, channel: int) -> NoReturn:
+def _become_recorder(order: bytes, outbox: int) -> NoReturn:
     try:
         if order:
-            _record(json.loads(order), channel)
+            _record(json.loads(order), outbox)
     except UserError as error:
-        _reply(channel, {"error": str(error), "exit_code": error.exit_code})
+        _reply(outbox, {"error": str(error), "exit_code": error.exit_code})
     finally:
         os._exit(0)
 
 
-def _record(order: dict[str, Any], channel: int) -> None:
+def _record(order: dict[str, Any], outbox: int) -> None:
     request, steps = request_from_json(order["request"]), steps_from_json(order["steps"])
     environment = order["environment"]
     check_runnable(steps[0], environment)
@@ -71,7 +71,7 @@ def _record(order: dict[str, Any], channel: int) -> None:
         holder = claim.take()
         # A build's own recipe may call buildmedic.
         if holder and holder.id != environment.get("BUILDMEDIC_RUN"):
-            _reply(channel, {"busy": str(holder.folder)})
+            _reply(outbox, {"busy": str(holder.folder)})
             return
         writer = RunWriter()
         if not holder:
@@ -85,15 +85,15 @@ def _record(order: dict[str, Any], channel: int) -> None:
             shutil.rmtree(writer.run.folder, ignore_errors=True)
         problem = f"cannot record a run in {state_folder()}: {error.strerror or error}"
         raise UserError(f"{problem}; XDG_STATE_HOME can name another place") from None
-    _reply(channel, {"folder": str(writer.run.folder)})
-    writer.end(*recorder.record())
+    _reply(outbox, {"folder": str(writer.run.folder)})
+    recorder.record()
     claim.release()
     _tidy_up(writer, list(secrets.values()), environment)
 
 
-def _reply(channel: int, reply: dict[str, Any]) -> None:
+def _reply(outbox: int, reply: dict[str, Any]) -> None:
     # The caller may be gone already; the build goes on.
-    with suppress(OSError), open(channel, "wb") as replies:
+    with suppress(OSError), open(outbox, "wb") as replies:
         replies.write(json.dumps(reply).encode() + b"\n")
 
 

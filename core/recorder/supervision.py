@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..runs.folder import Run
+from .descriptors import close_all_but
 
 _LONGEST_FAREWELL = 0.5
 
@@ -44,9 +45,7 @@ def _become_supervisor(run: Run, orders: int, held: int) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.dup2(1, 0)
         # Above all the locks and the pty: they must go when the recorder does.
-        kept = sorted((2, orders, held, min(os.sysconf("SC_OPEN_MAX"), 1 << 20)))
-        for low, high in zip(kept, kept[1:], strict=False):  # noqa: RUF007
-            os.closerange(low + 1, high)
+        close_all_but(orders, held)
         from ..jobs.supervisor import supervise
 
         supervise(run, orders)

@@ -64,9 +64,7 @@ class Inquiry:
         is_surveyed = self._advance_survey(findings)
         figured = self._advance_figures()
         needs_survey = bool(findings.failures or findings.remarks)
-        needs_figures = run.request.recheck_of is not None
-        settled = self._reading.finished and (is_surveyed or not needs_survey)
-        settled = settled and (figured is not None or not needs_figures)
+        settled = self._reading.finished and bool(figured) and (is_surveyed or not needs_survey)
         self._diagnose(findings)
         if is_surveyed:
             self._plan(settled)
@@ -80,8 +78,7 @@ class Inquiry:
             exit_code=ending.exit_code if ending else None,
             behind=self._reading.behind,
             settled=settled,
-            pending=(not is_surveyed and (needs_survey or not record))
-            or (self._has_ended and figured is None),
+            pending=not is_surveyed and (needs_survey or not record),
             problem=self._problem or (figured.unrepeated if figured else None),
             remark=self._remark,
             plans=trials.plans if trials else (),

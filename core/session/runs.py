@@ -205,6 +205,10 @@ class RunSession(Session):
 
         return timings(self.replay.run)
 
+    def _pause(self, seconds: float) -> None:
+        is_running = self._shown and self._shown.status == "running"
+        control.pause(self._inquiries[0].run, seconds if is_running else min(seconds, 0.02))
+
     def _case(self) -> Case:
         replay = self.replay
         stopping.require_local(replay.run)

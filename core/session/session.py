@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Say = Callable[[str], None]
 
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.05
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.2
 
 
 class Session:
@@ -41,9 +41,12 @@ class Session:
         pause = _SHORTEST_PAUSE
         while not is_enough(snapshot := self.snapshot()):
             if not snapshot.behind:
-                time.sleep(pause)
+                self._pause(pause)
                 pause = min(_LONGEST_PAUSE, pause * 1.2)
         return snapshot
+
+    def _pause(self, seconds: float) -> None:
+        time.sleep(seconds)
 
     def close(self) -> None:
         """Ends watching and trials. A running build goes on."""

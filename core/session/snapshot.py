@@ -93,7 +93,7 @@ class Snapshot(Struct, frozen=True):
     settled: bool = False
     """The run is over, and `problem` will not change any more."""
     pending: bool = False
-    """Facts or figures are still being gathered."""
+    """Facts are still being gathered."""
     problem: Problem | None = None
     """The first real error. On a passed run, only what a serial recheck did not repeat."""
     remark: Problem | None = None

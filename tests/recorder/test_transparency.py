@@ -46,7 +46,8 @@ def test_arguments_and_environment_arrive_unchanged(tmp_path):
     given = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"], "LANG": "C", "A.B%%": "()"}
     lines = buildmedic("env", cwd=tmp_path, env=given).stdout.splitlines()
     seen = dict(line.split("=", 1) for line in lines)
-    assert seen == {**given, "BUILDMEDIC_RUN": seen["BUILDMEDIC_RUN"]}
+    assert seen.items() >= given.items()
+    assert seen.keys() - given.keys() <= {"BUILDMEDIC_RUN", "CCACHE_STATSLOG"}
 
 
 def test_a_leading_assignment_sets_a_variable(tmp_path):

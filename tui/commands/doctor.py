@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
+from ...core.diagnosis.rulebook import load_rulebook
 from ...core.session.checkup import Checkup, check_up
 from ...core.session.starting import own_environment
 from ...core.units import counted
-from ..text.output import Line, write_json, write_lines
+from ..text.output import Line, say, write_json, write_lines
 from ..text.summary import wrapped
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "dim"}
@@ -17,6 +18,8 @@ _STYLES = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "dim"}
 
 def run(options: Namespace) -> int:
     found = check_up(os.getcwd(), options.profile, own_environment())
+    for problem in load_rulebook().problems:
+        say(problem)
     if options.json:
         record = {"checks": found.checks, "machine": found.facts, "profile": found.profile.name}
         write_json(to_builtins(record))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...core.errors import UserError
 from ...core.runs.folder import Run
 from ...core.runs.store import find_run, named_run
-from ..text.output import write_json, write_lines
+from ..text.output import say, write_json, write_lines
 
 if TYPE_CHECKING:
     from ...core.session.snapshot import Snapshot
@@ -78,6 +78,10 @@ def _view(subject: Run | str) -> None:
 
 
 def _print(snapshot: Snapshot, options: Namespace) -> None:
+    from ...core.diagnosis.rulebook import load_rulebook
+
+    for problem in load_rulebook().problems:
+        say(problem)
     if options.json:
         from ..text.json_view import snapshot_json
 
