@@ -19,8 +19,11 @@ lint: $(VENV)/.has-lint
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports --no-cache
 
-benchmarks: $(VENV)/.has-test
-	$(VENV)/bin/python benchmarks/run.py
+# On an ordinary install: an editable one slows every start of Python, which flatters the ratios.
+benchmarks:
+	$(PYTHON) -m venv --clear $(VENV)-benchmarks
+	$(VENV)-benchmarks/bin/pip install --quiet '.[demo]'
+	$(VENV)-benchmarks/bin/python benchmarks/run.py $(ONLY)
 
 $(VENV)/.has-%: pyproject.toml | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --editable '.[$*]'
