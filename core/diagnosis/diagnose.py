@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from ..analysis.findings import Failure, Findings
 from .cause import Cause
@@ -28,7 +28,7 @@ _SEARCHES: tuple[tuple[range, Scope], ...] = (
     (range(SPECIFIC, 101), "output"),
     (range(VAGUE), "error"),
 )
-_WIDENING: tuple[Scope, ...] = ("error", "diagnostic", "output", "log")
+_WIDTH = get_args(Scope).index
 _LONGEST_EVIDENCE = 240
 
 
@@ -53,11 +53,14 @@ def diagnose(
     error_text = "\n".join(scene.diagnostic.lines)
     faults = profile.known_faults(match.rule.cause, error_text) if profile else ()
     known = (f"Known upstream: {fault.summary} {fault.link}" for fault in faults)
+    # Views show the error above its evidence, so it is repeated only if there is nothing else.
+    own_line = clipped(failure.text.strip(), _LONGEST_EVIDENCE)
+    evidence = [each for each in dict.fromkeys(match.evidence) if each != own_line] or [own_line]
     return Cause(
         id=match.rule.cause,
         summary=fill(match.rule.summary, match.details),
         advice=fill(match.rule.advice, match.details),
-        evidence=(*dict.fromkeys(match.evidence), *known, *skipped),
+        evidence=(*evidence, *known, *skipped),
         details=match.details,
         fixes=match.rule.fixes,
         rule=match.rule.id,
@@ -85,9 +88,7 @@ def _matches(rules: Sequence[Rule], scene: Scene) -> Iterator[_Match]:
     for ranks, reach in _SEARCHES:
         for rule in rules:
             if rule.rank in ranks and not rule.refines and (rule.widen or reach == "error"):
-                scope = (
-                    reach if rule.scope == "error" else max(reach, rule.scope, key=_WIDENING.index)
-                )
+                scope = rule.scope if reach == "error" else max(reach, rule.scope, key=_WIDTH)
                 if match := _try(rule, scene, scope, None):
                     yield match
     yield _Match(_UNKNOWN, {}, ())

@@ -20,6 +20,9 @@ _OTHER_FAILURES = 8
 _QUOTES = "'`´‘’‚“”„«»「」"
 # Progress reports and warnings say "not found" all the time without stopping anything.
 _CHATTER = re.compile(r"\s*(?:-- |checking |\[ *\d+[%/])|.{0,300}?\b\w{0,20}[wW]arning ?[:#C]")
+# Quoted source code can say anything. It has a line number, or a caret below it.
+_SOURCE = re.compile(r" {0,20}\d{1,8} \|")
+_CARET = re.compile(r"\s{0,300}~{0,300}\^[\s~^]{0,300}")
 
 
 class Scene:
@@ -42,6 +45,10 @@ class Scene:
         return text
 
     @cached_property
+    def message(self) -> Text:
+        return self._text((self.failure.message or self.failure.text,))
+
+    @cached_property
     def error(self) -> Text:
         return self._text(self._error_lines)
 
@@ -51,8 +58,13 @@ class Scene:
 
     @cached_property
     def output(self) -> Text:
-        said = (line for line in self.failure.job_output if not _CHATTER.match(line))
-        return self._text((*self.diagnostic.lines, *said))
+        lines = (*self.diagnostic.lines, *self.failure.job_output)
+        said = (
+            line
+            for line, below in zip(lines, (*lines[1:], ""), strict=True)
+            if not (_CHATTER.match(line) or _SOURCE.match(line) or _CARET.fullmatch(below))
+        )
+        return self._text((*self._error_lines, *said))
 
     @cached_property
     def log(self) -> Text:

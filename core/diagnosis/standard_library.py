@@ -11,6 +11,9 @@ class Arrival(NamedTuple):
 _NAMES = {
     Arrival(11, "4.8"): "nullptr constexpr static_assert noexcept thread_local shared_ptr"
     " unique_ptr make_shared unordered_map to_string stoi",
+    Arrival(11, "5"): "is_trivially_copyable is_trivially_constructible is_trivially_assignable"
+    " is_trivially_copy_constructible is_trivially_move_constructible put_time get_time hexfloat"
+    " defaultfloat align max_align_t",
     Arrival(14, "5"): "make_unique enable_if_t decay_t conditional_t remove_reference_t remove_cv_t"
     " remove_const_t remove_pointer_t underlying_type_t common_type_t make_unsigned_t result_of_t"
     " index_sequence make_index_sequence integer_sequence exchange shared_timed_mutex shared_lock",
@@ -33,7 +36,8 @@ _NAMES = {
     Arrival(23, "14"): "print println generator",
 }
 _HEADERS = {
-    Arrival(14, "5"): "shared_mutex codecvt",
+    Arrival(14, "5"): "shared_mutex codecvt stdatomic.h",
+    Arrival(17, "5.3"): "experimental/filesystem experimental/optional experimental/string_view",
     Arrival(17, "7"): "optional variant any string_view",
     Arrival(17, "8"): "filesystem charconv",
     Arrival(17, "9"): "execution memory_resource",

@@ -32,24 +32,25 @@ def test_known_things(details, manager, package):
 def test_a_name_from_a_log_is_never_offered_for_installing():
     assert install_commands({"module": "nunpy"}) == {}
     (plan,) = advice(cause_of("a.c:1:10: fatal error: odd/one.h: No such file or directory"))
-    assert "`apt-file search /odd/one.h`" in plan.descriptions()[0]
+    assert "$ apt-file search /odd/one.h" in plan.steps[0].preview()
 
 
 def test_a_saved_log_gets_every_manager():
     (plan,) = advice(cause_of(NO_SSL))
     assert not plan.automatic
-    assert all(word in plan.descriptions()[0] for word in ("apt", "dnf", "conda"))
+    assert plan.descriptions() == (
+        "Install libssl-dev with apt, or openssl-devel with dnf, or openssl with conda",
+    )
 
 
 @pytest.mark.parametrize(
-    ("session", "first"),
+    ("session", "command"),
     [
-        (Session(distributions=("ubuntu", "debian")), "sudo apt install libssl-dev"),
-        (Session(distributions=("rocky", "rhel"), root=True), "dnf install openssl-devel"),
-        (Session(distributions=("debian",), conda_prefix="/env"), "conda install"),
+        (Session(distributions=("ubuntu", "debian")), "$ sudo apt install libssl-dev"),
+        (Session(distributions=("rocky", "rhel"), root=True), "$ dnf install openssl-devel"),
     ],
 )
-def test_a_run_gets_this_machines_manager_first(session, first):
+def test_a_run_gets_this_machines_manager_and_one_that_needs_no_root(session, command):
     case = Case(None, {}, "/src", None, None, Facts(session=session), cause=cause_of(NO_SSL))
     (plan,) = install_package(case)
-    assert plan.descriptions()[0].startswith(f"Install it with `{first}")
+    assert plan.steps[0].preview() == (command, "$ conda install -c conda-forge openssl")

@@ -27,6 +27,12 @@ def host_compiler_unsupported(scene: Scene, details: Details) -> Verdict | None:
     return noted(mismatch.problem, mismatch.advice, found=facts.used.toolkit.version)
 
 
+def host_may_be_unsupported(scene: Scene, details: Details) -> Verdict | None:
+    """For a saved log. A template that fails as it is instantiated blames its user instead."""
+    instantiated = re.search("instantiation|required from", scene.diagnostic.uniform)
+    return Verdict() if compiles_cuda(scene) and not (scene.facts or instantiated) else None
+
+
 def architecture_support(scene: Scene, details: Details) -> Verdict:
     toolkit = failed_toolkit(scene)
     if not (toolkit and toolkit.architectures):

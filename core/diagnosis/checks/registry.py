@@ -14,6 +14,7 @@ _MODULES = {
     ),
     "cuda": (
         "host-compiler",
+        "host-may-be-unsupported",
         "host-compiler-unsupported",
         "architecture-support",
         "architecture-too-new",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...diagnosis.cause import Cause
-from ...diagnosis.packages import install_commands, missing_thing, search_commands
+from ...diagnosis.packages import INSTALLERS, install_commands, missing_thing, search_commands
 from ...machine.facts import Session
 from ..case import Case
 from ..change import Advice
@@ -29,6 +29,7 @@ def package_plans(cause: Cause, session: Session | None = None) -> Iterator[Plan
         return
     is_root = session is not None and session.root
     lines = tuple(f"$ {c.removeprefix('sudo ') if is_root else c}" for c in commands.values())
-    text = "Run one of these" if len(lines) > 1 else "Run this"
+    named = (f"{c.removeprefix(INSTALLERS[m]).strip()} with {m}" for m, c in commands.items())
+    text = f"Install {', or '.join(named)}" if installs else "Ask the package manager"
     title = f"{'Install' if installs else 'Look for'} the package that has {missing[1]}"
     yield Plan("install-package", title, (Advice(text, lines),))
