@@ -73,10 +73,6 @@ def _fixable(snapshot: Snapshot) -> bool:
     return bool(snapshot.plans)
 
 
-def _fixed(snapshot: Snapshot) -> bool:
-    return _ended(snapshot) and bool(snapshot.overrides)
-
-
 def _watching(snapshot: Snapshot) -> bool:
     return snapshot.watch is not None
 
@@ -94,7 +90,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Build": (
         Action("r", "build again", lambda d: d.orders.rebuild(), "rebuild", 3, _ended),
-        Action("u", "undo the last fix", lambda d: d.fixing.undo(), "undo", 5, _fixed),
+        Action("u", "undo the last fix", lambda d: d.fixing.undo(), "undo", 12, _ended),
         Action("c", "choose a compiler", lambda d: d.fixing.compiler(), "compiler", 14, _is_here),
         Action("l", "use ccache, distcc...", lambda d: d.fixing.launcher(), "ccache", 15, _is_here),
         Action(

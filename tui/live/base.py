@@ -1,6 +1,7 @@
 """What our Textual apps have in common: their look, and their care for the terminal."""
 
 import asyncio
+import os
 import signal
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -21,7 +22,8 @@ class TerminalApp(App[Result], inherit_bindings=False):
     ALLOW_SELECT = False
 
     def __init__(self, theme: str | None) -> None:
-        super().__init__(driver_class=MeteredDriver)
+        # Textual decides here how to drop colours: unless they are the terminal's, it greys them.
+        super().__init__(driver_class=MeteredDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
         self._printable = Printable()
         dress(self, theme)

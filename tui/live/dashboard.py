@@ -66,7 +66,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.desk.follow(self.snapshot, frame.snapshot)
         self._frame = frame
         self.workspace.log_view.show(frame)
-        self.reply.follow(frame)
+        self.reply.follow(frame.snapshot)
         self.fixing.follow(frame.snapshot)
         self._show_panels()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...core.errors import UserError
 from ...core.session.session import Session
-from .feed import Frame
+from ...core.session.snapshot import Snapshot
 from .prompt import Prompt
 from .typeset import badge, hint, listed
 
@@ -15,28 +15,25 @@ class Reply:
     def __init__(self, session: Session, prompt: Prompt, wake: Callable[[], None]) -> None:
         self._session, self._prompt, self._wake = session, prompt, wake
         self._is_running = self._opened_unasked = False
-        self._question: tuple[str | None, int] | None = None
+        self._was_offered = False
 
     @property
     def is_open(self) -> bool:
         return self._prompt.is_asking_for(self._send)
 
-    def follow(self, frame: Frame) -> None:
+    def follow(self, snapshot: Snapshot) -> None:
         """Opens the line once for each question, and closes it if the build moves on."""
-        snapshot = frame.snapshot
         self._is_running = snapshot.status == "running" and not snapshot.other_host
         is_waiting = bool(snapshot.activity and snapshot.activity.waiting_for_input)
-        question = snapshot.run_id, frame.log_size
         if self.is_open:
             # Echo may go off only after the line has opened.
             self._prompt.field.password |= self._session.hides_typing()
             is_unwanted = self._opened_unasked and not is_waiting
             if (is_unwanted or not self._is_running) and not self._prompt.field.value:
                 self._prompt.close()
-        elif is_waiting and question != self._question and not self._prompt.display:
+        elif is_waiting and not self._was_offered and not self._prompt.display:
             self.open(unasked=True)
-        if self.is_open:
-            self._question = question
+        self._was_offered = is_waiting and (self._was_offered or self.is_open)
 
     def open(self, unasked: bool = False) -> None:
         if not self._is_running:
@@ -52,4 +49,5 @@ class Reply:
 
     def _send(self, line: str) -> None:
         self._session.send(line + "\n")
+        self._was_offered = False
         self._wake()

@@ -78,7 +78,10 @@ class PlanPicker(Dialog[Plan]):
             yield from wrapped(step.describe(), width, label=Text(f"{number}. ", "dim"))
             for line in step.preview():
                 text = Text(line, phrases.preview_style(line))
-                yield from (Text("   ") + row for row in folded(text, width - 3))
+                if line.startswith("$ "):
+                    yield from wrapped(line[2:], width, label=Text("   $ ", "bold cyan"))
+                else:
+                    yield from (Text("   ") + row for row in folded(text, width - 3))
         notes = (
             ("Trial", plan.trial_note, "red" if plan.trial == "failed" else "dim"),
             ("Rebuilds", plan.rebuilds, "dim"),

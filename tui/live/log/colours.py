@@ -9,6 +9,8 @@ from rich.text import Span, Text
 
 from ....core.analysis.text import plain_text
 
+# gcc ends its hyperlinks with a bell, which rich's decoder does not know.
+_LINK = re.compile(rb"\x1b\]8;[^\x07\x1b]*\x07")
 # Compilers print no colour under ninja or pip, so these words get the colours they would have had.
 _SEVERITIES = (
     (re.compile(r"\b(?:fatal )?error\b:|^FAILED:|^CMake Error\b"), "bold red"),
@@ -21,7 +23,8 @@ _SEVERITIES = (
 def coloured(raw: bytes) -> Text:
     text = Text(plain_text(raw))
     if b"\x1b[" in raw:
-        decoded = AnsiDecoder().decode_line(raw.rstrip(b"\r").decode(errors="replace"))
+        unlinked = _LINK.sub(b"", raw.rstrip(b"\r"))
+        decoded = AnsiDecoder().decode_line(unlinked.decode(errors="replace"))
         if decoded.plain.startswith(text.plain):
             text.spans = [
                 Span(start, min(end, len(text)), _tamed(style))

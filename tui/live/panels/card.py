@@ -31,21 +31,23 @@ class ErrorCard(Panel):
 
     @property
     def _most_rows(self) -> int:
-        return min(max(self.app.size.height * 2 // 5, 4), 15)
+        height = self.app.size.height - (5 if self.snapshot.watch else 0)
+        return min(max(height * 2 // 5, 4), 15)
 
     def draw(self, width: int) -> list[Text]:
         snapshot, most = self.snapshot, self._most_rows
         problem = snapshot.problem or snapshot.remark
         if not problem:
             return []
-        share = max(most // 4, 1)
-        error = headline(problem, snapshot, width, share)
+        share = max(most // 3, 1)
+        error = headline(problem, snapshot, width, max(most // 4, 1))
         cause = wrapped(problem.cause.summary, width, share, label("Cause", "yellow"))
-        remedy = self._remedy(problem, width, share)
-        gap = [Text()] * (most > len(error) + len(cause) + len(remedy))
-        room = most - len(error) - len(cause) - len(remedy) - len(gap)
-        source = [source_line(line) for line in _excerpt(problem, snapshot, max(room, 0))]
-        return [*error, *source, *gap, *cause, *remedy]
+        remedy = self._remedy(problem, width, max(most // 4, 1))
+        below = [*own_frame(problem, snapshot, width), Text(), *cause, *remedy]
+        room = most - len(error) - len(below)
+        if room < 0:
+            return [*error, *cause, *remedy]
+        return [*error, *map(source_line, _excerpt(problem, snapshot, room)), *below]
 
     def _remedy(self, problem: Problem, width: int, most: int) -> list[Text]:
         plans, trying = self.snapshot.plans, self.snapshot.trying
@@ -81,10 +83,13 @@ def headline(problem: Problem, snapshot: Snapshot, width: int, most: int) -> lis
         start = Text(tail(where, width), "bold")
         together = Text.assemble(start, "  ", message)
         rows = [together] if together.cell_len <= width else [start, *rows]
-    if frame := failure.user_frame:
-        own = place(frame, snapshot)
-        rows.append(Text.assemble(("from your ", "dim"), (tail(own, width - 10), "bold")))
     return rows
+
+
+def own_frame(problem: Problem, snapshot: Snapshot, width: int) -> list[Text]:
+    frame = problem.failure.user_frame
+    where = frame and tail(place(frame, snapshot), width - 13)
+    return [Text.assemble(("In your code ", "dim"), (where, "bold"))] if where else []
 
 
 def source_line(line: str) -> Text:

@@ -8,7 +8,7 @@ from ....core.session.snapshot import Problem, Snapshot
 from ..typeset import badge, folded, listed, wrapped
 from ..words import place, shortened, trial_state
 from .banner import check_text
-from .card import headline, origin, source_line
+from .card import headline, origin, own_frame, source_line
 from .panel import Panel
 
 _LONGEST_LINE = 2000
@@ -23,6 +23,7 @@ class DiagnosisPanel(Panel):
         if problem := snapshot.problem or snapshot.remark:
             yield Text()
             yield from headline(problem, snapshot, width, 12)
+            yield from own_frame(problem, snapshot, width)
             yield from self._explanation(problem, width)
         else:
             yield Text()

@@ -1,11 +1,12 @@
 """The top of the screen: the command and its state, its progress, and the steps of the pipeline."""
 
+import os
 from collections.abc import Iterator
 
 from rich.text import Text
 
 from ....core.session.snapshot import Snapshot, Stage
-from ....core.units import format_duration, format_size
+from ....core.units import counted, format_duration, format_size
 from ...text import phrases
 from ..typeset import badge, bar, fitting, listed, spread
 from ..words import STATES, clock, shortened, state_mark
@@ -18,7 +19,7 @@ class TitleBar(Panel):
         word = s.status.upper()
         if s.status == "unknown" and not s.run_id:
             mark, word = ("●", "READING") if s.behind else ("■", "LOG")
-        command = Text(shortened(s.title, s), "bold")
+        command = Text(shortened(s.title, s) if s.run_id else os.path.basename(s.title), "bold")
         notes = (s.is_recheck and "serial recheck", s.other_host and f"on host {s.other_host}")
         left = Text.assemble(badge(f"{mark} {word}", colour), " ", command)
         counts = [Text(c, "bold red" if "error" in c else "yellow") for c in phrases.counts(s)]
@@ -54,6 +55,8 @@ def _figures(snapshot: Snapshot) -> list[Text]:
     if snapshot.remaining is not None:
         figures.append(Text(f"about {clock(snapshot.remaining)} left"))
     if (activity := snapshot.activity) and activity.memory:
+        if activity.jobs:
+            figures.append(Text(counted(len(activity.jobs), "job")))
         budget = activity.budget
         of = f" of {format_size(budget)}" if budget else ""
         style = "yellow" if budget and activity.memory > 0.85 * budget else ""

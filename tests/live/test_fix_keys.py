@@ -1,0 +1,93 @@
+import asyncio
+import subprocess
+
+from msgspec.structs import replace
+
+from buildmedic.core.fixes.change import Change
+from buildmedic.core.fixes.plan import Plan
+from buildmedic.tui.live.dialogs.plans import PlanPicker
+from support.live import BROKEN, viewing_build, viewing_log
+from support.projects import write_files
+from support.tools import program
+
+OLD_STANDARD = {
+    "CMakeLists.txt": """
+        cmake_minimum_required(VERSION 3.16)
+        project(old CXX)
+        if(NOT CMAKE_CXX_STANDARD)
+          set(CMAKE_CXX_STANDARD 14)
+        endif()
+        add_library(old STATIC old.cc)
+    """,
+    "old.cc": "#include <optional>\nstd::optional<int> nothing;\n",
+}
+
+
+async def test_a_fix_is_previewed_applied_and_undone(tmp_path):
+    write_files(tmp_path, OLD_STANDARD)
+    subprocess.run(["cmake", "-B", "build"], cwd=tmp_path, check=True, capture_output=True)
+    cache = tmp_path / "build/CMakeCache.txt"
+    async with viewing_build(tmp_path, "cmake", "--build", "build") as view:
+        await view.sees("C++17", "trial passed")
+        await view.press("f")
+        await view.sees("CMAKE_CXX_STANDARD=17", "apply and rebuild")
+        assert "CXX_STANDARD" not in cache.read_text()
+        await view.press("enter")
+        await view.sees("PASSED")
+        assert "CXX_STANDARD" in cache.read_text()
+        await view.press("u")
+        await view.sees("Undo the last fix?", "C++17")
+        await view.press("enter")
+        await view.sees("Undone")
+        assert "CXX_STANDARD" not in cache.read_text()
+        await view.press("u")
+        await view.sees("no fix to undo")
+
+
+async def test_a_launcher_is_chosen_from_those_installed_and_shown_in_the_header(tmp_path):
+    program("ccache")
+    write_files(tmp_path, {**BROKEN, "main.cc": "int main() {}\n"})
+    async with viewing_build(tmp_path, "make") as view:
+        await view.sees("PASSED")
+        await view.press("l")
+        await view.sees("Launcher", "ccache", "apply and rebuild")
+        await view.press("enter")
+        await view.until(lambda: "with " in view.rows()[2] and "ccache" in view.rows()[2])
+
+
+async def test_a_saved_log_says_why_it_cannot_be_fixed_or_rebuilt(tmp_path):
+    async with viewing_log(tmp_path, b"a.cc:1:1: error: fault\n") as view:
+        await view.sees("First error")
+        for key in "frm":
+            await view.press(key)
+            await view.sees("saved log")
+        await view.press("c")
+        await view.sees("Compiler", "saved log")
+
+
+class Touch(Change, frozen=True):
+    def describe(self):
+        return "Change a file"
+
+    def preview(self):
+        return ("-old [b]", "+new [/b]")
+
+
+async def test_a_plan_whose_trial_fails_stops_being_the_choice(tmp_path):
+    first, second = (Plan(name, f"Plan {name}", (Touch(),)) for name in "AB")
+    failed = replace(first, trial="failed", trial_note="it broke again")
+    applied = []
+    async with viewing_log(tmp_path, b"a.cc:1:1: error: fault\n") as view:
+        picker = PlanPicker("Fix", "apply", "nothing", copy=print)
+        await view.app.push_screen(picker, applied.append)
+        picker.offer((first, second), trying=True)
+        await view.sees("▸ Plan A", "-old [b]", "+new [/b]")
+        picker.offer((second, failed), trying=False)
+        await picker.action_apply()
+        await view.sees("▸ Plan B", "trial failed")
+        await asyncio.sleep(0.7)
+        await view.press("j", "enter")
+        await view.sees("apply it anyway")
+        assert not applied
+        await view.press("a")
+        await view.until(lambda: applied == [failed])

@@ -1,0 +1,59 @@
+import os
+
+from msgspec.structs import replace
+
+from buildmedic.core.machine.facts import Gpu, GpuProcess, GpuReport
+from buildmedic.core.machine.gpus import GpuMonitor
+from support.live import BROKEN, NARROW, WIDE, start_build, viewing, viewing_build
+from support.projects import write_files
+
+# The compiler waits on the pipe until the test lets it go.
+WAITING = {"Makefile": "slow.o:\n\t$(CXX) -c slow.cc\n", "slow.cc": '#include "gate"\n'}
+
+
+async def test_side_panels_fold_away_and_stay_reachable(tmp_path):
+    write_files(tmp_path, WAITING)
+    os.mkfifo(tmp_path / "gate")
+    async with viewing_build(tmp_path, "make", size=WIDE) as view:
+        await view.sees("Running jobs", "│ slow.cc", "Environment", "1 job")
+        await view.pilot.resize_terminal(*NARROW)
+        await view.loses("Environment")
+        await view.press("m")
+        await view.sees("Running jobs", "│ slow.cc", "Environment")
+        await view.press("-")
+        await view.sees("At most 1 job")
+        (tmp_path / "gate").write_text("")
+        await view.sees("PASSED")
+        await view.press("t")
+        await view.sees("Slowest", "▏slow.cc", "cores")
+
+
+async def test_gpus_with_their_history_and_a_missing_reading(tmp_path, monkeypatch):
+    busy = Gpu(0, "NVIDIA A100", capability=80, memory_used=2**31, memory_total=2**33, load=100)
+    busy = replace(busy, load_history=(0, 50, 100), processes=(GpuProcess(7, "[/train]", 2**30),))
+    report = GpuReport((busy, Gpu(1, problem="It has fallen off the bus.")), driver="550.1")
+    monkeypatch.setattr(GpuMonitor, "read", lambda self: report)
+    session = start_build(tmp_path, "true")
+    session.shows_gpus = True
+    async with viewing(session, WIDE) as view:
+        await view.sees("A100 8.0", "▁▅█", "2.0 GB / 8.0 GB", "7 [/train]", "off the bus", "550.1")
+        assert "°C" not in view.text()
+
+
+async def test_doctors_finding_is_a_banner(tmp_path):
+    write_files(tmp_path, {"CMakeLists.txt": "cmake_minimum_required(VERSION 99.0)\n"})
+    os.mkfifo(tmp_path / "gate")
+    async with viewing_build(tmp_path, "cmake", "-C", "gate", "-S", ".", "-B", "build") as view:
+        await view.sees("✗ CMake", "99.0")
+
+
+async def test_every_screen_survives_tiny_and_odd_sizes(tmp_path):
+    async with viewing_build(write_files(tmp_path, BROKEN), "make") as view:
+        await view.sees("FAILED", "First error")
+        for keys in ("w", "x", "m", "t", "?", "f"):
+            await view.press(keys)
+            for size in (1, 1), (9, 30), (150, 3), NARROW:
+                await view.pilot.resize_terminal(*size)
+                assert len(view.rows()) == size[1]
+            await view.press("escape")
+        await view.sees("main.cc:2:10", "q quit")
