@@ -17,6 +17,7 @@ from .culprit import (
     configurable,
     failed_configuring,
     failed_invocation,
+    inside,
     invocation_of,
     owner,
 )
@@ -92,7 +93,7 @@ def store(case: Case, overrides: tuple[Override, ...]) -> Store:
 
 
 def job_after(case: Case, plan: Plan) -> Invocation | None:
-    """What a hand-written makefile will run for the failed job under the plan, if it can be told."""
+    """What a hand-written makefile will run for the failed job under the plan, if known."""
     stores = [step for step in plan.steps if isinstance(step, Store) and step.command]
     if case.build.system != "make" or not stores or case.failure is None:
         return None
@@ -118,7 +119,12 @@ def keeping_objects_true(case: Case, everything: bool) -> tuple[Change, ...]:
 def _affected(case: Case, within: Build | None, turn: Turn) -> list[Build]:
     top = case.build
     if within is None:
-        return [top] if configurable(top) else [top, *outermost_configurable(case)]
+        inner = outermost_configurable(case)
+        # Starting a folder afresh covers the sub-builds in it, but not those that lie elsewhere.
+        subs = (sub for build in inner for sub in build.sub_builds())
+        folders = [build.build_folder for build in inner]
+        apart = [sub for sub in subs if not any(inside(sub.build_folder, f) for f in folders)]
+        return [*([] if configurable(top) else [top]), *inner, *apart]
     if within.build_folder == top.build_folder and within.system == top.system:
         return [top]
     if not configurable(top):

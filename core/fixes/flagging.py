@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from ..buildsystems.answers import Change as Setting
 from ..buildsystems.build import Build, Language
+from ..buildsystems.flags import appended
 from .adjust import job_after, plan_for
 from .case import Case
 from .change import Change
@@ -54,7 +56,15 @@ def flag_plan(
         command = f'target_compile_options("${{target}}" PRIVATE "{option}")'
         include, setting = after_the_project(build, "adds the flag last", [command])
         return plan(lambda each: setting if each is build else None, first=[include])
-    usual = plan(lambda each: each.add_flags(languages, flags))
+
+    def turn(each: Build) -> Setting | None:
+        if each.system == "unknown" and each is not build:
+            # The script may empty the folder first; a new one starts from these.
+            names = (f"{language.upper()}FLAGS" for language in languages)
+            return Setting(variables=tuple(appended(each.environment, n, flags) for n in names))
+        return each.add_flags(languages, flags)
+
+    usual = plan(turn)
     if usual and (job is None or job.links or has_its_way(case, usual, flags)):
         return usual
     return by_wrapper(case, plan, flags)

@@ -18,6 +18,7 @@ _STATEMENT = (
     r"(?m)\b(?i:set|list|foreach|set_property|set_target_properties)\s*\([^()]*\)"
     r"|^[^\n=(]*?(?<![=!<>])[:?+]?=(?!=)(?:\s*\[[^\]]*\]|(?:\\\r?\n|[^\n])*)"
 )
+_SETS_NOTHING = r"(?i)\s*(if|elseif|elif|ifeq|ifneq|message|print|@?echo)\b"
 
 
 def stand_ins(toolkit: Toolkit, gpus: Sequence[int], asked: Iterable[str]) -> dict[str, str]:
@@ -62,7 +63,8 @@ def in_script(text: str, swaps: Mapping[str, str]) -> str:
         new = whole[: name.end()] + _bare(whole[name.end() : stop], swaps) + whole[stop:]
         return new if new != whole else found[0]
 
-    return with_stand_ins(replaced(text, _STATEMENT, statement), swaps)
+    lines = replaced(text, _STATEMENT, statement).splitlines(keepends=True)
+    return "".join(x if re.match(_SETS_NOTHING, x) else with_stand_ins(x, swaps) for x in lines)
 
 
 def _bare(text: str, swaps: Mapping[str, str]) -> str:

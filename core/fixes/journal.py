@@ -58,9 +58,8 @@ def undo(project_root: str, say: Say) -> Entry:
     if entry is None:
         raise UserError(f"no fix to undo in {project_root}", exit_code=1)
     with project_lock(entry.project_root):
-        for step, folder in entry.begun():
-            if reason := step.objection(Bench(folder, os.environ, say)):
-                raise FixError(f"cannot undo “{entry.title}”: {reason}")
+        if reason := _objection(entry, say):
+            raise FixError(f'cannot undo "{entry.title}": {reason}')
         _mark_unfinished(entry)
         _take_back(entry, os.environ, say)
     return entry
@@ -68,23 +67,35 @@ def undo(project_root: str, say: Say) -> Entry:
 
 def roll_back(name: str) -> str | None:
     """Finishes taking back a fix whose process died, and says so."""
-    entry = read_entry(name)
-    if entry is None:
-        return None
+    mark = unfinished_folder() / name
     try:
-        with project_lock(entry.project_root):
-            if not (unfinished_folder() / name).exists():
+        with project_lock(os.fsdecode(mark.read_bytes())):
+            entry = read_entry(name)
+            if entry is None or not mark.exists():
+                mark.unlink(missing_ok=True)
                 return None
-            _take_back(entry, os.environ, lambda _: None)
-    except BusyError:
-        return None
+            if reason := _objection(entry, _quiet):
+                mark.unlink()
+                return f'"{entry.title}" was cut off, and cannot be rolled back: {reason}'
+            _take_back(entry, os.environ, _quiet)
+    except (BusyError, FileNotFoundError):
+        return None  # it is still under way, or has just ended
     except UserError as error:
         return str(error)
-    return f"Rolled back “{entry.title}”, which was cut off, in {entry.project_root}."
+    return f'Rolled back "{entry.title}", which was cut off, in {entry.project_root}.'
+
+
+def _quiet(_: str) -> None:
+    pass
+
+
+def _objection(entry: Entry, say: Say) -> str | None:
+    reasons = (step.objection(Bench(folder, os.environ, say)) for step, folder in entry.begun())
+    return next(filter(None, reasons), None)
 
 
 def _mark_unfinished(entry: Entry) -> None:
-    write_atomically(unfinished_folder() / entry.name, b"")
+    write_atomically(unfinished_folder() / entry.name, os.fsencode(entry.project_root))
 
 
 def _take_back(entry: Entry, environment: Mapping[str, str], say: Say) -> None:
@@ -95,6 +106,6 @@ def _take_back(entry: Entry, environment: Mapping[str, str], say: Say) -> None:
     except (OSError, UserError) as error:
         # What is left counts as an applied fix, so that `undo` can be tried again.
         (unfinished_folder() / entry.name).unlink()
-        raise FixError(f"“{entry.title}” is only partly taken back: {error}") from None
+        raise FixError(f'"{entry.title}" is only partly taken back: {error}') from None
     entry.delete()
     (unfinished_folder() / entry.name).unlink()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..buildsystems.folder import build_folder, main_call
+from ..buildsystems.reading import read_text
 from ..errors import UserError
 from ..locations import state_folder
 from ..runs.request import Request, Step
@@ -21,7 +22,9 @@ _LISTS = r".*(FLAGS|LIBS|LIBRARIES|_ARGS|_args)"
 
 class Override(NamedTuple):
     kind: Literal["variable", "path", "entry", "argument", "program", "jobs"]
-    name: str  # of the variable or configure option; for an argument, of the tool that takes it
+    # Of the variable or configure option; for an argument, of the tool that takes it. For jobs,
+    # "exactly" if the count replaces `was`, and empty if it is a ceiling.
+    name: str
     value: str
     was: str = ""  # what the user had chosen when the fix was made
 
@@ -30,7 +33,7 @@ class Override(NamedTuple):
             "variable": f"{self.name}={self.value}",
             "path": f"{self.name}={self.value}:${self.name}",
             "entry": f"-D{self.name}={self.value}",
-            "jobs": f"at most -j{self.value}",
+            "jobs": f"{self.name or 'at most'} -j{self.value}",
         }.get(self.kind, self.value)
 
     def against(self, chosen: str | None) -> str:
@@ -100,7 +103,7 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
     from ..buildsystems.amend import amend
 
     if override.kind == "jobs":
-        return _capped(step, int(override.value), environment)
+        return _with_jobs(step, override, environment)
     if override.kind == "program":
         return _with_program(step, override)
     chosen = chosen_by(step, override, environment)
@@ -110,6 +113,7 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
         folders = filter(None, (override.value, chosen))
         return amend(step, variables=[(override.name, os.pathsep.join(folders))])
     if override.kind == "entry":
+        chosen = _cached(step, override.name) if chosen is None else chosen
         return amend(step, entries=[(override.name, override.against(chosen))])
     if main_call(step.command, step.cwd).tool != override.name:
         return step
@@ -118,6 +122,13 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
     name, _, value = override.value.partition("=")
     value = override._replace(name=name, value=value).against(chosen)
     return amend(step, arguments=[f"{name}={value}"])
+
+
+def _cached(step: Step, name: str) -> str | None:
+    """The user may have chosen anew without us; handed another compiler, CMake wipes its cache."""
+    cache = read_text(build_folder(step.command, step.cwd), "CMakeCache.txt")
+    found = re.search(rf"(?m)^{re.escape(name)}:\w+=(.*)", cache)
+    return found[1] if found else None
 
 
 def _with_program(step: Step, override: Override) -> Step:
@@ -129,11 +140,13 @@ def _with_program(step: Step, override: Override) -> Step:
     return step._replace(command=rewrite(step.command, step.cwd, edit))
 
 
-def _capped(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
+def _with_jobs(step: Step, override: Override, environment: Mapping[str, str]) -> Step:
     from ..buildsystems.locate import locate
 
     build = locate(step, environment)
-    return step if 0 < (build.jobs() or 0) <= jobs else build.with_jobs(jobs)
+    asked, jobs = build.jobs(), int(override.value)
+    applies = str(asked) == override.was if override.name else not 0 < (asked or 0) <= jobs
+    return build.with_jobs(jobs) if applies else step
 
 
 def shell_lines(request: Request, environment: Mapping[str, str] = os.environ) -> tuple[str, ...]:

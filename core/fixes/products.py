@@ -52,7 +52,11 @@ def objects(folder: str, project_root: str) -> list[str]:
         for _, _, files in walk(Path(top)):
             stems.update(name.partition(".")[0] for name in files if name.endswith(SOURCE_SUFFIXES))
     for parent, folders, files in walk(Path(os.path.realpath(folder))):
-        if "CMakeCache.txt" in files or "meson-private" in folders:
+        if (
+            "CMakeCache.txt" in files
+            or "meson-private" in folders
+            or is_environment(folders, files)
+        ):
             folders.clear()
             continue
         compiled = (name for name in files if name.endswith((".o", ".lo", ".obj")))
@@ -60,6 +64,11 @@ def objects(folder: str, project_root: str) -> list[str]:
     # setuptools looks only at the finished extension to decide whether to compile.
     found += map(str, Path(os.path.realpath(folder)).glob("build/lib.*/**/*.so"))
     return sorted(found)
+
+
+def is_environment(folders: list[str], files: list[str]) -> bool:
+    """Whether a folder with these contents is a virtual or a conda environment."""
+    return "pyvenv.cfg" in files or "conda-meta" in folders
 
 
 def is_binary(path: Path) -> bool:

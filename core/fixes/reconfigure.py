@@ -1,5 +1,7 @@
 """The steps that bring a setting into a configured build folder."""
 
+import os
+
 from msgspec.structs import replace
 
 from ..buildsystems.answers import Change as Setting
@@ -38,7 +40,7 @@ def configuring(
     step = configure_step(build, replace(setting, fresh=fresh))
     if step is None:
         return ()
-    failure = case.failure
+    failure, cxx = case.failure, dict(setting.variables).get("CXX", "")
     may_fail = failure and (failed_configuring(case) or not configurable(case.build))
     configure = Configure(
         build.build_folder,
@@ -46,15 +48,16 @@ def configuring(
         setting.entries,
         fresh,
         kept=build.configuration().options if fresh else (),
-        cxx=dict(setting.variables).get("CXX") if fresh else None,
+        cxx=cxx if fresh and os.path.isfile(cxx) else None,
         job=(failure.job or "") if failure else "",
         words=words,
         old_error=failure.message or failure.text if failure and may_fail else None,
     )
-    if fresh:
-        former = build.configure_step(Setting(fresh=True))
-        return StartAfresh(build.build_folder, build.in_source, former), configure
-    return (configure, RedoSubBuild(stamp)) if stamp else (configure,)
+    steps = (configure, RedoSubBuild(stamp)) if stamp else (configure,)
+    if not fresh:
+        return steps
+    former = build.configure_step(Setting(fresh=True))
+    return StartAfresh(build.build_folder, build.in_source, former), *steps
 
 
 def configure_step(build: Build, setting: Setting) -> Step | None:

@@ -7,18 +7,18 @@ from ..locations import state_folder
 
 
 def unfinished_folder() -> Path:
-    """Holds an empty file, named after its journal entry, for each fix or undo under way."""
+    """Holds a file for each fix or undo under way: named after its entry, naming its project."""
     return state_folder() / "fixes-unfinished"
 
 
 def recover() -> list[str]:
     """Rolls back what a killed process left half done, and returns what to tell the user."""
     try:
-        names = sorted(os.listdir(unfinished_folder()), reverse=True)
+        names = [name for name in os.listdir(unfinished_folder()) if not name.startswith(".")]
     except OSError:
         return []
     if not names:
         return []
     from .journal import roll_back
 
-    return [message for name in names if (message := roll_back(name))]
+    return [message for name in sorted(names, reverse=True) if (message := roll_back(name))]

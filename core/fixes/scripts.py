@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..buildsystems.build import Build
-from .products import ASIDE
+from ..buildsystems.reading import read_text
+from ..projects.root import has_build_files
+from .products import is_environment, walk
 from .steps.edit import EditFile
 
 _NAMES = {
@@ -16,21 +18,42 @@ _NAMES = {
     "ninja": r".*\.ninja",
     "python": r"setup\.py|setup\.cfg|pyproject\.toml|CMakeLists\.txt|.*\.cmake|meson\.build",
 }
-_MAKEFILES = r"(GNU)?[Mm]akefile(\.\w+)?|.*\.(mk|mak|sh)|make\.inc"
+_MAKEFILES = r"(GNU)?[Mm]akefile(\.\w+)?|.*\.(mk|mak)|make\.inc"
 _LARGEST = 1 << 20
 
 
 def build_scripts(build: Build) -> Iterator[tuple[str, str]]:
     """The path and text of each, top ones first. Latin-1 gives back every byte unchanged."""
+    for path in _paths(build):
+        if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size < _LARGEST:
+            yield str(path), path.read_bytes().decode("latin-1")
+
+
+def _paths(build: Build) -> Iterator[Path]:
+    if build.system == "unknown":
+        words = (build.call.program, *build.call.arguments)
+        yield from (Path(build.call.path(word)) for word in words if word.endswith(".sh"))
+    if build.system == "compiler" or not has_build_files(Path(build.source_folder)):
+        return  # the command may have been typed anywhere, such as in the home folder
     pattern = re.compile(_NAMES.get(build.system, _MAKEFILES))
-    for parent, folders, files in os.walk(build.source_folder):
-        folders[:] = sorted(set(folders) - {".git", ASIDE, "CMakeFiles", "site-packages"})
-        if parent != build.source_folder and "CMakeCache.txt" in files:
+    # CMake lists the scripts that it read, so as to know when to run again.
+    lists = ("CMakeFiles/Makefile.cmake", "build.ninja") if build.system == "cmake" else ()
+    generated = "".join(read_text(build.build_folder, name) for name in lists)
+    text = "".join(re.findall(r'(?m)^(?:  ".*|build .*: RERUN_CMAKE.*)\n', generated))
+    for parent, folders, files in walk(Path(build.source_folder)):
+        folders[:] = [name for name in folders if name != "CMakeFiles"]
+        is_built = "CMakeCache.txt" in files or is_environment(folders, files)
+        if is_built and str(parent) != build.source_folder:
             folders[:] = [name for name in folders if name == "_deps"]
             continue
-        for path in (Path(parent, name) for name in sorted(files) if pattern.fullmatch(name)):
-            if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size < _LARGEST:
-                yield str(path), path.read_bytes().decode("latin-1")
+        for path in (parent / name for name in sorted(files) if pattern.fullmatch(name)):
+            if not text or _is_listed(path, build, text):
+                yield path
+
+
+def _is_listed(path: Path, build: Build, text: str) -> bool:
+    spellings = (str(path), os.path.relpath(path, build.build_folder))
+    return any(each in text or each.replace(" ", "$ ") in text for each in spellings)
 
 
 def mentions(build: Build, pattern: str) -> bool:

@@ -1,6 +1,7 @@
 """The plan for building with one particular compiler: C, C++ and nvcc's host together."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -13,14 +14,18 @@ from . import conda
 from .adjust import plan_for
 from .case import Case
 from .change import Change
-from .culprit import Invocation, configurable, failed_configuring, failed_invocation
+from .culprit import Invocation, configurable, failed_configuring, failed_invocation, owner
 from .plan import Plan, Rehearsal
-from .scripts import mentions
+from .scripts import edits, mentions, replaced, without_comments
 from .settings import combined, first_on_path
+from .steps.edit import EditFile
 from .steps.provide import provide, stand_in
 from .trials.job import JobTrial
 from .trials.sample import SampleTrial
 
+_SET_COMPILER = (
+    r'((?i:set)\s*\(\s*CMAKE_(C|CXX|CUDA_HOST)_COMPILER\s+)("[^"$]+"|[^\s"$()]+)(?=[\s)])'
+)
 _BARE_CALL = r"(?m)^\s+@?(\S*ccache\s+)?(g\+\+|gcc|c\+\+|cc)\s"
 
 
@@ -32,6 +37,7 @@ def switch_plan(
     if scripts := conda.wrappers(case, compiler):
         steps.append(scripts)
         cc, cxx = scripts.path("gcc"), scripts.path("g++")
+    steps += _hard_coded(case, cc, cxx)
     top, stand_ins = case.build, None
     if _calls_by_name(case, cc, cxx):
         names = {"gcc": cc, "cc": cc, "g++": cxx, "c++": cxx}
@@ -64,6 +70,25 @@ def with_host(job: Invocation, host: str) -> Invocation:
         if before not in named and word.partition("=")[0] not in named:
             words.append(word)
     return job._replace(words=(*words, "-ccbin", host), variables=(("NVCC_APPEND_FLAGS", ""),))
+
+
+def _hard_coded(case: Case, cc: str, cxx: str) -> tuple[EditFile, ...]:
+    """A project's own `set(CMAKE_CXX_COMPILER …)` beats whatever CMake is told."""
+    build, used = owner(case), case.facts.used
+    in_use = {case.detail("compiler"), *(program for _, program in used.missing)}
+    in_use |= {
+        path for each in (used.cc, used.cxx, used.cuda_host) if each for path in (each.cc, each.cxx)
+    }
+
+    def rewrite(text: str) -> str:
+        named = (
+            found[3].strip('"') for found in re.finditer(_SET_COMPILER, without_comments(text))
+        )
+        if not any(name in in_use or build.which(name) in in_use for name in named):
+            return text
+        return replaced(text, _SET_COMPILER, lambda m: f'{m[1]}"{cc if m[2] == "C" else cxx}"')
+
+    return edits(build, "name the new compiler", rewrite) if build.system == "cmake" else ()
 
 
 def _calls_by_name(case: Case, cc: str, cxx: str) -> bool:

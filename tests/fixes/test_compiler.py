@@ -16,7 +16,12 @@ CHECKS_VERSION = """
 
 
 def test_everything_survives_and_undo_brings_back_the_very_same_folder(tmp_path):
-    body = 'option(WITH_GPU "" OFF)\nadd_library(ok ok.cc)\nadd_executable(app a.cc)\ntarget_link_libraries(app ok)'
+    body = """
+        option(WITH_GPU "" OFF)
+        add_library(ok ok.cc)
+        add_executable(app a.cc)
+        target_link_libraries(app ok)
+    """
     source = "#if __GNUC__ < 8\n#include <filesystem>\n#endif\n" + MAIN
     project = Project(tmp_path, {"CMakeLists.txt": cmake_lists(body), "a.cc": source, "ok.cc": ""})
     options = {
@@ -131,3 +136,42 @@ def test_the_picker_switches_an_in_source_build_and_leaves_its_sources(tmp_path)
     assert sources.items() <= project.contents().items()
     project.undo()
     assert project.contents() == before
+
+
+def test_a_compiler_that_the_project_hard_codes_is_edited(tmp_path):
+    lists = "set(CMAKE_C_COMPILER /usr/bin/gcc-4.8)\n" + cmake_lists("", "C")
+    project = Project(tmp_path, {"CMakeLists.txt": lists})
+    project.round_trip("cmake", "-B", "build", cause="compiler-missing", fix="switch-compiler")
+
+
+def test_a_conda_gcc_finds_system_libraries_and_its_extensions_load(tmp_path):
+    source = """
+        #include <format>
+        #include <openssl/crypto.h>
+        extern "C" int length() { return std::format("{}", OpenSSL_version_num()).size(); }
+    """
+    makefile = "a.so: a.cc\n\t$(CXX) -std=c++20 -shared -fPIC a.cc -lcrypto -o a.so\n"
+    project = Project(
+        tmp_path, {"Makefile": f"CXX = {program('g++-11')}\n{makefile}", "a.cc": source}
+    )
+    project.last_on_path(toolchain("gcc14") / "bin")
+    project.fails("make", cause="compiler-too-old")
+    assert project.fix("switch-compiler")["title"].startswith("Build with g++ 1")
+    load = "from ctypes import CDLL; CDLL('libstdc++.so.6'); assert CDLL('./a.so').length()"
+    project.shell(sys.executable, "-c", load)
+
+
+def test_yes_alone_never_downloads(tmp_path):
+    source = '#if __GNUC__ < 99\n#error "GCC 99 or newer is required"\n#endif\n'
+    conda = "#!/bin/sh\ntouch ${0%/*}/called; exit 1\n"
+    project = Project(
+        tmp_path, {"Makefile": "a.o: a.cc\n", "a.cc": source, "bin/micromamba": conda}
+    )
+    (tmp_path / "bin/micromamba").chmod(0o755)
+    project.first_on_path(tmp_path / "bin")
+    project.fails("make", cause="compiler-too-old")
+    answer = project.answer("fix", "--yes", "--json")
+    assert "install-compiler" in [fix["id"] for fix in answer["fixes"]]
+    assert answer["applied"] is None and not (tmp_path / "bin/called").exists()
+    done = project.buildmedic("fix", "install-compiler", "--yes")
+    assert (tmp_path / "bin/called").exists() and "taken back" in done.stderr

@@ -80,7 +80,8 @@ def test_a_warning_is_relaxed_under_meson(tmp_path):
 def test_a_warning_is_relaxed_under_setup_py(tmp_path):
     setup = """
         from setuptools import Extension, setup
-        setup(name="p", ext_modules=[Extension("p", ["a.c"], extra_compile_args=["-Wall", "-Werror"])])
+        extension = Extension("p", ["a.c"], extra_compile_args=["-Wall", "-Werror"])
+        setup(name="p", ext_modules=[extension])
     """
     project = Project(tmp_path, {"setup.py": setup, "a.c": UNUSED})
     command = (sys.executable, "setup.py", "build_ext")

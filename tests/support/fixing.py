@@ -86,7 +86,9 @@ class Project:
         """`fix` builds again with the same command, so a pass shows that the fix lasts."""
         answer = self.answer("fix", *([expected] if by_id else []), "--yes", "--json")
         applied = answer["applied"] or {}
-        assert (applied.get("id"), applied.get("trial")) == (expected, trial), answer["fixes"]
+        assert (applied.get("id"), applied.get("trial")) == (expected, trial), (
+            applied or answer["fixes"]
+        )
         assert answer["status"] == "passed", answer["first_error"]
         return applied
 

@@ -28,7 +28,10 @@ def cmake_policy_minimum(case: Case) -> Iterator[Plan]:
 
     def turn(build: Build) -> Setting:
         """No -D reaches a sub-build; the environment does."""
-        return Setting(entries=_MINIMUM if build is failed else (), variables=_MINIMUM)
+        return Setting(
+            entries=_MINIMUM if build is failed and build.system == "cmake" else (),
+            variables=_MINIMUM,
+        )
 
     title = "Let CMake 4 take projects written for versions before 3.5"
     if plan := plan_for(case, "cmake-policy-minimum", title, turn, within=failed):
@@ -73,6 +76,8 @@ def _switch(
 
     def turn(build: Build) -> Setting | None:
         own = Setting(program=cmake, fresh=build.system == "cmake")
+        if build.system == "python":  # scikit-build-core prefers a cmake package to PATH
+            own = Setting(variables=(("CMAKE_EXECUTABLE", cmake),))
         return combined(own, first_on_path(build, scripts.folder))
 
     return plan_for(case, id, title, turn, first=[*first, scripts], rebuilds="everything")

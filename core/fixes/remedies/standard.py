@@ -1,5 +1,6 @@
 """Compiles with the language standard that the code needs."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -9,10 +10,12 @@ from ...buildsystems.build import Build, Language
 from ...machine.compatibility import standard_number, standard_spelling
 from ..adjust import plan_for, plan_of_edits
 from ..case import Case
-from ..culprit import Invocation, failed_invocation, failed_language, owner
+from ..culprit import Invocation, failed_invocation, failed_language, inside, owner
 from ..flagging import flag_plan
 from ..plan import Plan
+from ..products import SOURCE_SUFFIXES
 from ..scripts import edits, mentions, replaced
+from ..steps.edit import EditFile
 from ..steps.provide import Provide
 
 _FLAG = r"(?<![\w-])--?std[= ](c|gnu)(\+\+)?(\d\w)\b"
@@ -45,7 +48,7 @@ def language_standard(case: Case) -> Iterator[Plan]:
         flags = (f"-std={value}",)
         by_option = flag_plan(case, "language-standard", title, [language], flags, recompile=True)
     rewrite = partial(_in_script, language=language, old=old[2] if old else None, number=number)
-    changes = edits(build, f"ask for C{plus}{number}", rewrite)
+    changes = _nearest(edits(build, f"ask for C{plus}{number}", rewrite), job)
     # A wrapper script would do it too, but would force the standard on every other target.
     has_knob = by_option and not any(isinstance(step, Provide) for step in by_option.steps)
     if changes and (not has_knob or _scripts_decide(build, language)):
@@ -54,6 +57,14 @@ def language_standard(case: Case) -> Iterator[Plan]:
         )
     elif by_option:
         yield by_option
+
+
+def _nearest(changes: tuple[EditFile, ...], job: Invocation | None) -> tuple[EditFile, ...]:
+    """Those above the failed source, if any: vendored projects keep their own standards."""
+    words = job.words if job else ()
+    sources = [os.path.join(job.cwd, w) for w in words if job and w.endswith(SOURCE_SUFFIXES)]
+    above = (c for c in changes if any(inside(s, os.path.dirname(c.path)) for s in sources))
+    return tuple(above) or changes
 
 
 def _spelling(case: Case, number: str) -> str:

@@ -47,8 +47,9 @@ class StartAfresh(Change, frozen=True):
 
     def objection(self, bench: Bench) -> str | None:
         shelf = shelf_of(bench)
-        if shelf and not shelf.holds_all() and os.path.isdir(shelf.folder):
-            return f"part of what was set aside in {shelf.folder} has been deleted"
+        is_whole = bench.recall("shelved", bool) and not bench.recall("cleared", bool)
+        if shelf and is_whole and os.path.isdir(shelf.folder) and not shelf.holds_all():
+            return f"part of what was set aside in {shelf.folder} has been deleted; delete the rest"
         return None
 
     def _configure_as_before(self, bench: Bench) -> None:

@@ -40,3 +40,6 @@ class MoveAside(Change, frozen=True):
     def undo(self, bench: Bench) -> None:
         if shelf := shelf_of(bench):
             shelf.restore()
+        for path in self.paths:
+            if not self.products and not os.path.lexists(path):
+                bench.say(f"{path} could not be put back: its copy in {ASIDE} has been deleted")

@@ -21,7 +21,7 @@ class Recompile(Change, frozen=True):
             return (
                 f"Set aside the object files in {self.folder}, under {ASIDE}, to compile them anew"
             )
-        return "Keep what has compiled; note the time, so that undo can remove what follows"
+        return "Keep what has compiled so far; undo will remove what is compiled from now on"
 
     def apply(self, bench: Bench) -> None:
         stale = objects(self.folder, self.project_root) if self.everything else ()

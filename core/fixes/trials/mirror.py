@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..commands import CancelledError
-from ..products import walk
+from ..products import is_environment, walk
 
 _MOST_FILES = 150_000
-_MOST_BYTES = 2 << 30
+_MOST_BYTES = 1 << 30
 
 
 class TooLargeError(Exception):
@@ -44,11 +44,16 @@ class Mirror:
         """With `link`, files are linked to, which will do only for a command that writes none."""
         unwanted = set(map(os.path.realpath, leave_out))
         files: list[Path] = []
-        size = 0
+        environments: list[Path] = []
+        size, room = 0, min(_MOST_BYTES, shutil.disk_usage(os.path.dirname(self.root)).free // 4)
         for parent, folders, names in walk(Path(folder)):
             if cancel.is_set():
                 raise CancelledError
             if not link and str(parent) != folder and "CMakeCache.txt" in names:
+                folders.clear()
+                continue
+            if str(parent) != folder and is_environment(folders, names):
+                environments.append(parent)  # large, and no build writes there
                 folders.clear()
                 continue
             folders[:] = [n for n in folders if os.path.realpath(parent / n) not in unwanted]
@@ -56,13 +61,15 @@ class Mirror:
             found = [p for n in (*names, *links) if str(p := parent / n) not in unwanted]
             files += found
             size += 0 if link else sum(path.lstat().st_size for path in found)
-            if len(files) > _MOST_FILES or size > _MOST_BYTES:
+            if len(files) > _MOST_FILES or size > room:
                 raise TooLargeError(f"{folder} is too large to copy for a trial")
             self.of(str(parent)).mkdir(parents=True, exist_ok=True)
         for path in files:
             if cancel.is_set():
                 raise CancelledError
             self._place(path, link)
+        for path in environments:
+            self._place(path, link=True)
 
     def _place(self, path: Path, link: bool) -> None:
         copy = self.of(str(path))

@@ -7,6 +7,7 @@ from ..case import Case
 from ..commands import run_command
 from ..plan import Rehearsal, Verdict
 
+_SCRATCH_IS_NOEXEC = 126
 _PROGRAM = "#include <iostream>\n#include <string>\nint main() { std::cout << std::string(); }\n"
 
 
@@ -21,7 +22,7 @@ class SampleTrial(Rehearsal, frozen=True):
         (scratch / "sample.cc").write_text(_PROGRAM)
         for command in commands:
             outcome = run_command(command, str(scratch), case.build.environment, cancel)
-            if not outcome.passed:
+            if outcome.exit_code not in (0, _SCRATCH_IS_NOEXEC):
                 return Verdict("failed", f"on a small program: {outcome.complaint()}")
         if case.failure:
             return Verdict(

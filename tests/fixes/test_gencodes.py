@@ -1,0 +1,39 @@
+"""Only an architecture is ever replaced, and by one that suits the GPU."""
+
+import pytest
+
+from buildmedic.core.fixes.gencodes import in_script, stand_ins
+from buildmedic.core.machine.releases import cuda_release
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'set(known_gpu_archs "70 80 {}")\nset(TIMEOUT "100")\n',
+        "list(APPEND CMAKE_CUDA_ARCHITECTURES\r\n  80-real\r\n  {}-real) # not 100\r\n",
+        "set_target_properties(a PROPERTIES CUDA_ARCHITECTURES {} JOB_LIMIT 100)\n",
+        "foreach(arch 80 {})\n  set(SEARCH_DEPTH 100)\nendforeach()\n",
+        'if(GPU STREQUAL "sm_100")\n  set(F "-gencode arch=compute_{0},code=sm_{0}")\nendif()\n',
+        "SMS ?= 70 \\\n  {}\nSIZE = 100\nFLAGS = -DN=100 -arch=sm_1000\n",
+        'cuda_archs = [\n    "80",\n    "{}",\n]\nretries = 100\n',
+    ],
+)
+def test_scripts(template):
+    assert in_script(template.format(100), {"100": "86"}) == template.format(86)
+
+
+def test_the_dotted_form_stays_dotted():
+    assert in_script('ARCH_LIST = "8.0;10.0+PTX"', {"100": "86"}) == 'ARCH_LIST = "8.0;8.6+PTX"'
+
+
+@pytest.mark.parametrize(
+    ("version", "gpus", "swaps"),
+    [
+        ("11.8", [86], {"100": "86"}),
+        ("11.8", [], {"100": "90"}),
+        ("11.8", [120], {"100": "90"}),
+        ("13.0", [], {"52": "75"}),
+    ],
+)
+def test_stand_ins(version, gpus, swaps):
+    assert stand_ins(cuda_release(version), gpus, ["52", "80", "100"]) == swaps

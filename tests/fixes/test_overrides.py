@@ -1,0 +1,44 @@
+"""Stored settings beat the choice that failed, and yield to a new one."""
+
+import pytest
+
+from buildmedic.core.fixes.overrides import Override, laid_over
+from buildmedic.core.runs.request import Step
+
+COMPILER = Override("entry", "CMAKE_CXX_COMPILER", "g++-12", was="g++-7")
+FLAGS = Override("entry", "CMAKE_CXX_FLAGS", "-O1 -fPIC", was="-O1")
+MAKE = Override("argument", "make", "CXX=g++-12", was="g++-7")
+JOBS = Override("jobs", "", "4")
+
+
+@pytest.mark.parametrize(
+    ("override", "typed", "last_word"),
+    [
+        (COMPILER, "cmake ..", "-DCMAKE_CXX_COMPILER=g++-12"),
+        (COMPILER, "cmake .. -D CMAKE_CXX_COMPILER:FILEPATH=g++-7", "-DCMAKE_CXX_COMPILER=g++-12"),
+        (COMPILER, "cmake .. -DCMAKE_CXX_COMPILER=clang++", "-DCMAKE_CXX_COMPILER=clang++"),
+        (COMPILER, "cmake --build .", "."),
+        (FLAGS, "cmake .. -DCMAKE_CXX_FLAGS=-O3", "-DCMAKE_CXX_FLAGS=-O3 -fPIC"),
+        (MAKE, "nice make CXX=g++-7", "CXX=g++-12"),
+        (MAKE, "make CXX=clang++", "CXX=clang++"),
+        (MAKE, "ninja", "ninja"),
+        (JOBS, "make -j", "-j4"),
+        (JOBS, "make -j2", "-j2"),
+    ],
+)
+def test_commands(tmp_path, override, typed, last_word):
+    step = Step("build", tuple(typed.split()), str(tmp_path))
+    assert laid_over(step, (override,), {}).command[-1] == last_word
+
+
+@pytest.mark.parametrize(("exported", "used"), [("", "new"), ("old", "new"), ("other", "other")])
+def test_variables(tmp_path, exported, used):
+    override = Override("variable", "CXX", "new", was="old")
+    step = laid_over(Step("build", ("make",), str(tmp_path)), (override,), {"CXX": exported})
+    assert dict(step.variables) == {"CXX": used}
+
+
+def test_a_folder_that_the_user_gave_another_compiler_is_not_wiped(tmp_path):
+    (tmp_path / "CMakeCache.txt").write_text("CMAKE_CXX_COMPILER:FILEPATH=/usr/bin/clang++\n")
+    step = laid_over(Step("build", ("cmake", "."), str(tmp_path)), (COMPILER,), {})
+    assert step.command[-1] == "-DCMAKE_CXX_COMPILER=/usr/bin/clang++"

@@ -1,0 +1,59 @@
+"""A trial writes nothing among the user's files, and one that fails is never the default."""
+
+import pytest
+
+from buildmedic.core.diagnosis.cause import Cause
+from buildmedic.core.fixes.plan import Plan
+from buildmedic.core.fixes.propose import advice, default_plan
+from buildmedic.core.fixes.registry import BUILDERS, builder
+from buildmedic.core.fixes.steps.store import Store
+from buildmedic.core.fixes.trials.job import without_outputs
+from support.fixing import UNUSED, Project
+
+
+def test_a_replayed_job_leaves_no_file_behind(tmp_path):
+    flags = "-Wall -Werror -MD -MF deps.d -save-temps=cwd -Wl,-Map=app.map --coverage"
+    project = Project(tmp_path, {"Makefile": f"a: a.c\n\t$(CC) {flags} a.c\n", "a.c": UNUSED})
+    project.fails("make", cause="warning-as-error")
+    assert project.offers()[0]["trial"] == "passed"
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    ["-oa.o", "-Wp,-MMD,a.d", "-Wl,-Map,m", "-Wl,-Map -Wl,m", "-Xlinker -Map -Xlinker m", "--keep"],
+)
+def test_options_that_write_are_dropped(outputs):
+    kept = ["cc", "-Xlinker", "-z", "-Wl,-rpath,x"]
+    assert without_outputs((*kept[:1], *outputs.split(), *kept[1:])) == kept
+
+
+def test_the_default_has_not_failed_and_downloads_nothing():
+    def plan(id, **fields):
+        return Plan(id, id, (Store("", ()),), **fields)
+
+    plans = [plan("failed", trial="failed"), plan("download", downloads=True)]
+    assert default_plan(plans) is None
+    assert default_plan([*plans, plan("untried"), plan("ok", trial="passed")]).id == "ok"
+
+
+def test_a_saved_log_gets_advice_for_every_fix():
+    details = {
+        "library": "z",
+        "standard": "c++17",
+        "include": "cstdint",
+        "warning": "x",
+        "object": "a.o",
+    }
+    names = tuple(name for name in BUILDERS if builder(name) and name != "use-launcher")
+    plans = advice(Cause("unknown", "", details=details, fixes=names))
+    assert tuple(plan.id for plan in plans) == names
+    assert not any(plan.automatic for plan in plans)
+
+
+def test_a_missing_header_names_its_package_and_installs_nothing(tmp_path):
+    project = Project(
+        tmp_path, {"Makefile": "a.o: a.c\nCFLAGS = -nostdinc\n", "a.c": "#include <zlib.h>\n"}
+    )
+    project.fails("make", cause="header-missing")
+    done = project.buildmedic("fix", "install-package", "--yes")
+    assert done.returncode == 1 and "conda install -c conda-forge zlib" in done.stdout
