@@ -105,21 +105,26 @@ def _refined(match: _Match, rules: Sequence[Rule], scene: Scene, floor: int = -1
 
 def _try(rule: Rule, scene: Scene, scope: Scope, base: _Match | None) -> _Match | None:
     text = scene.at(scope)
-    found = next(text.matches(rule.patterns), None)
-    if (rule.patterns and not found) or any(text.matches(rule.unless)):
-        return None
-    support = next(scene.log.matches(rule.requires), None) if rule.requires else None
-    if rule.requires and not support:
-        return None
+    for found in text.matches(rule.patterns) if rule.patterns else (None,):
+        if any(text.matches(rule.unless)):
+            return None
+        support = next(scene.log.matches(rule.requires), None) if rule.requires else None
+        if rule.requires and not support:
+            return None
+        details = (base.details if base else {}) | rule.details
+        evidence = list(base.evidence if base else ())
+        for source, match in (text, found), (scene.log, support):
+            if match:
+                details |= well_shaped(match.groupdict())
+                evidence.append(clipped(source.quote(match), _LONGEST_EVIDENCE))
+        if checked := _checked(rule, scene, details, evidence):
+            return checked
+    return None
 
-    details = (base.details if base else {}) | rule.details
-    evidence = list(base.evidence if base else ())
-    if found:
-        details |= well_shaped(found.groupdict())
-        evidence.append(clipped(text.quote(found), _LONGEST_EVIDENCE))
-    if support:
-        details |= well_shaped(support.groupdict())
-        evidence.append(clipped(scene.log.quote(support), _LONGEST_EVIDENCE))
+
+def _checked(
+    rule: Rule, scene: Scene, details: dict[str, str], evidence: list[str]
+) -> _Match | None:
     for name in rule.checks:
         verdict = run_check(name, scene, details)
         if verdict is None:

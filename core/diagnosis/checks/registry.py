@@ -47,6 +47,7 @@ _MODULES = {
         "tool-of-macro",
         "library-of-dso",
     ),
+    "races": ("made-by-another-job",),
     "standards": (
         "compiler-in-use",
         "recent-standard-name",
