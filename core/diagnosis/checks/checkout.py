@@ -19,10 +19,10 @@ _MADE_BY_THE_BUILD = r"(?:^|/)(?:build|install)[^/]*/|\.(?:a|o|so|lib|dylib)$"
 
 def looks_vendored(scene: Scene, details: Details) -> Verdict | None:
     """A guess from the path alone, so only for when the checkout cannot be asked."""
-    path = details.get("path") or details.get("header", "")
+    path = details.get("path") or details.get("header") or f"{scene.failure.directory}/Makefile"
     if scene.facts or re.search(_MADE_BY_THE_BUILD, path):
         return None
-    return Verdict() if re.search(_VENDORED, path) else None
+    return noted(path=path) if re.search(_VENDORED, path) else None
 
 
 def in_unfetched_submodule(scene: Scene, details: Details) -> Verdict | None:

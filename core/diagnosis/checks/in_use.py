@@ -20,7 +20,7 @@ _CUDA_IN_LOG = (
 
 def compiles_cuda(scene: Scene) -> bool:
     failure = scene.failure
-    return failure.tool == "nvcc" or ".cu" in f"{failure.job} {failure.file}"
+    return failure.tool == "nvcc" or bool(re.search(r"\.cuh?\b", f"{failure.job} {failure.file}"))
 
 
 def failed_compiler(scene: Scene) -> Compiler | None:

@@ -7,15 +7,16 @@ from .verdict import Details, Verdict, noted
 
 _COMPILER = (
     r"(?:[\w.]+-){0,4}(?:cc|c\+\+|gcc|g\+\+|clang|clang\+\+|clang-cl|gfortran|g77|f77|f95|flang|cl"
-    r"|icc|icpc|icx|icpx|ifort|ifx|nvc|nvc\+\+|nvfortran|pgcc|pgf90|xlc)(?:-?[\d.]+)?(?:\.exe)?"
+    r"|icc|icpc|icx|icpx|ifort|ifx"
+    r"|nvc|nvc\+\+|nvfortran|pgcc|pgf90|xlc|mpi(?:cc|cxx|c\+\+|f77|f90|fort))(?:-?[\d.]+)?(?:\.exe)?"
 )
 # Configure scripts word "X not found" alike for programs and libraries.
 _BUILD_TOOLS = (
     "aclocal ar asciidoc autoconf automake autopoint autoreconf awk bazel bc bison cargo ccache"
     " cmake doxygen flex gawk git glslc gmake go gperf help2man intltool java javac lex libtool"
     " libtoolize llvm-config m4 make makeinfo meson msgfmt nasm ninja node npm pandoc patch"
-    " patchelf perl pkg-config pkgconf protoc qmake ragel re2c rsync ruby rustc scons sphinx-build"
-    " swig unzip wget xsltproc xxd yacc yasm"
+    " patchelf perl pkg-config pkgconf protoc python qmake ragel re2c rsync ruby rustc scons"
+    " sphinx-build swig unzip wget xsltproc xxd yacc yasm"
 )
 _MACRO_OWNERS = {
     r"LT_|LIBTOOL|A[CM]_(?:PROG_LIBTOOL|LIBTOOL|(?:EN|DIS)ABLE_(?:STATIC|SHARED))": "libtoolize",
