@@ -86,7 +86,7 @@ def _diagnostic(rng: random.Random, source: str, severity: str) -> Iterator[str]
     yield f"{bold}{header}:{plain} In function 'void run(const std::vector<Tensor>&, int)':\n"
     yield (
         f"{bold}{header}:{line}:21:{plain} {colour}{severity}: {plain}comparison of integer"
-        f" expressions of different signedness: 'int' and 'size_t' [{colour}-Wsign-compare{plain}]\n"
+        f" expressions of different signedness: 'int' and 'ulong' [{colour}-Wsign-compare{plain}]\n"
     )
     yield f"{line:5} |   for (int i = 0; {colour}i < {name}.size(){plain}; ++i) {{\n"
     yield f"      |                   {colour}~~^~~~~~~~~~~~~~{plain}\n"

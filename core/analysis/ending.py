@@ -30,8 +30,9 @@ def unannounced_failure(transcript: Transcript) -> FailedJob | None:
         ):
             return FailedJob(suspect)
     hint = find_hint(lines_before(end, 2, transcript), transcript)
-    gives_up = hint and "WARN" not in hint.line.prefix and _GIVES_UP.search(hint.line.text)
-    return FailedJob(hint, sure=False) if hint and gives_up else None
+    if hint and not hint.format.tool and "WARN" not in hint.line.prefix:
+        return FailedJob(hint, sure=False) if _GIVES_UP.search(hint.line.text) else None
+    return None
 
 
 def ends_well(transcript: Transcript) -> bool:

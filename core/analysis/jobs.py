@@ -11,7 +11,15 @@ from .formats.format import ERRORS, Role
 from .lines import Line, Mark
 from .owners import SAME_JOB, find_owners, looks_like_parent
 from .standing import announces
-from .suspects import NEAR, find_hint, find_suspect, last_words, lines_before, unrecognised
+from .suspects import (
+    NEAR,
+    find_hint,
+    find_suspect,
+    last_words,
+    lines_before,
+    skipped_step,
+    unrecognised,
+)
 from .transcript import Transcript
 
 _MOST_JOBS = 50
@@ -38,7 +46,9 @@ def failed_jobs(marks: list[Mark], transcript: Transcript, ended: bool) -> list[
     for error in (mark for mark in marks if mark.role in ERRORS):
         owner = owners.get(error.number)
         key = owner.number if owner else error.job or error.file or error.format.tool
-        by_key.setdefault(key, FailedJob(error, owner or (error if error.job else None)))
+        if key not in by_key:
+            earlier = None if by_key else skipped_step(error, transcript)
+            by_key[key] = FailedJob(earlier or error, owner or (error if error.job else None))
     jobs = list(by_key.values())
     silent = [
         explain_relay(relay, transcript, owners)

@@ -16,6 +16,13 @@ _SAME_COMPLAINT = WORK + 1
 _LINES_READ = 300
 
 LAST_WORDS = Format(Role.ERROR, "", "", "")
+_ABSENCE = lazy(r"[Uu]ndefined (?:reference|symbol)|No such file|file not found|No rule to make")
+# Makefiles ask these tools about the machine or the checkout, and can do without the answer.
+_OPTIONAL = "git|svn|hg|lsb_release|which|hostname|nproc|sysctl|tput|s?ccache|doxygen|bc|nvidia-smi"
+_COULD_NOT_RUN = lazy(
+    rf"(?:\S*sh|g?make(?:\[\d+\])?): (?:(?:line )?\d+: )?(?!(?:{_OPTIONAL}):)\S+: "
+    r"(?:(?:[Cc]ommand )?not found|Permission denied|\S+ bad interpreter)"
+)
 # Code catches these to try something else, so what it raises next says more.
 _OFTEN_CAUGHT = lazy(r"(?:Key|Index|Attribute|Type)Error\b|\S+HTTPError: HTTP Error 404")
 
@@ -68,6 +75,20 @@ def _suspect(line: Line, transcript: Transcript) -> Mark | None:
         below.text.startswith("During handling") for below in transcript.after(line.number, 2)
     )
     return None if caught or is_quoted_source(mark, transcript) else mark
+
+
+def skipped_step(error: Mark, transcript: Transcript) -> Mark | None:
+    """A command that could not be run just before an error about something being absent.
+
+    A pipeline or `$(shell …)` hides such a failure from make, and the result is missed later.
+    """
+    if not _ABSENCE.search(error.line.text):
+        return None
+    for line in reversed(lines_before(error.number, 3 * WORK, transcript)):
+        mark = transcript.mark(line)
+        if mark and mark.role is Role.SUSPECT and _COULD_NOT_RUN.match(line.text):
+            return replace(mark, role=Role.ERROR)
+    return None
 
 
 def find_hint(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:

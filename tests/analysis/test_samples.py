@@ -30,6 +30,7 @@ DISGUISES = {
     "clock": each_line("03:04:05  {}\n"),
     "syslog": each_line("Jan 02 03:04:05 {}\n"),
     "compose": each_line("builder-1  | {}\n"),
+    "logger": each_line("(Worker pid=7) INFO 01-02 03:04:05 [core.py:86] {}\n"),
     "editor": each_line("[build] {}\n"),
 }
 

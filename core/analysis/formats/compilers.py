@@ -68,13 +68,6 @@ FORMATS = (
         local=True,
     ),
     Format(
-        Role.RELAY,
-        "distcc",
-        "ERROR: compile",
-        r"distcc\[\d+\].{0,40} ERROR: compile .* failed",
-        local=True,
-    ),
-    Format(
         Role.ERROR,
         "compiler",
         f"{ERROR_CUES}|sorry, unimplemented",

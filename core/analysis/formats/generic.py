@@ -23,7 +23,7 @@ FORMATS = (
         "|disabl|non-fatal|warn",
         r"(?i)(?<![\d.])\b(?:0|no) (?:errors?|fail\w+)\b|(?:errors?|fail\w*): +0\b|\(ignored\)"
         r"|\b(?:ignoring|skipping|falling back|continuing|disabling|non-fatal)\b|^\W{0,6}warn"
-        r"|warning [A-Z]+\d",
+        r"|warning(?:: | [A-Z]+\d)",
     ),
     Format(
         Role.RELAY,

@@ -10,7 +10,7 @@ FORMATS = (
         Role.RELAY,
         "ninja",
         "FAILED: ",
-        r"^FAILED: (?!Build did NOT)(?:\[code=-?\d+\] )?(?P<job>\S+)",
+        r"(?:^|[]|>] )FAILED: (?!Build did NOT)(?:\[code=-?\d+\] )?(?P<job>\S+)",
         opens=True,
     ),
     Format(
