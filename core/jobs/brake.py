@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from .processes import Process, read_process
@@ -17,8 +17,8 @@ class Brake:
         self._paused: dict[int, Process] = {}
         self._guard: int | None = None
 
-    def hold_only(self, wanted: Iterable[Process], build: dict[int, Process]) -> None:
-        """`wanted` lists parents first. Whatever else we had paused is resumed."""
+    def hold_only(self, wanted: Iterable[Process], build: dict[int, Process]) -> Container[int]:
+        """Resumes all others, and returns the pids now paused. `wanted` lists parents first."""
         holding = {p.pid: p for p in wanted if _may_pause(p, build.get(p.parent))}
         for pid, process in reversed(self._paused.items()):
             if pid not in holding:
@@ -29,6 +29,7 @@ class Brake:
             if process.state != "T":
                 _send(process, signal.SIGSTOP)
         self._paused = holding
+        return holding
 
     def release(self) -> None:
         self.hold_only((), {})

@@ -2,7 +2,7 @@
 
 import time
 
-from ..launchers.sccache import ServerCounters
+from ..launchers import sccache
 from ..runs.folder import Run
 from .activity import Activity, RunningJob, write_activity
 from .brake import Brake
@@ -38,7 +38,7 @@ class Sampler:
         self._budget = Budget(run.request.max_memory)
         self._brake = Brake()
         self._quiet = Quiet(run.log_path)
-        self._sccache = ServerCounters(run)
+        self._counts_sccache = (run.folder / sccache.FIRST).exists()
         self._pace = Pace()
         self._may_hold = True
         self._sampled = self._publish_due = 0.0
@@ -66,14 +66,14 @@ class Sampler:
         budget = self._budget.current(now, used)
         jobs = self._tracker.jobs
         held = self._governor.jobs_to_hold(jobs, used, budget) if self._may_hold else ()
-        self._brake.hold_only((process for job in held for process in job.processes), processes)
+        paused = self._brake.hold_only((p for job in held for p in job.processes), processes)
         for job in jobs:
-            job.is_held = job in held
+            job.is_held = any(process.pid in paused for process in job.processes)
         cpu = self._cpu_of_earlier_steps + sum(process.cpu for process in processes.values())
         self._cpu = max(self._cpu, cpu)
         self._scribe.note_usage(now, self._cpu, used)
-        if "sccache" in self._tracker.launchers:
-            self._sccache.begin()
+        if "sccache" in self._tracker.launchers and not self._counts_sccache:
+            self._read_sccache(sccache.LATE)
         if now >= self._publish_due:
             self._quiet.update(now, processes, self.census.session)
             self._scribe.flush()
@@ -85,7 +85,8 @@ class Sampler:
         now = self._observe({})
         self._oom.new_kills()
         self._scribe.finish()
-        self._sccache.finish()
+        if self._counts_sccache:
+            self._read_sccache(sccache.LAST)
         self._quiet = Quiet(self._run.log_path)
         self._publish(now, 0, self._budget.current(0, 0))
 
@@ -97,10 +98,16 @@ class Sampler:
         for rank, job in enumerate(ended):
             self._scribe.note_job(job, (self._sampled + now) / 2, oom_killed=rank < kills)
             self._governor.learn(job)
+        if ended:
+            self._scribe.flush()
         if kills:
             self._publish_due = 0
         self._sampled = now
         return now
+
+    def _read_sccache(self, name: str) -> None:
+        run, self._counts_sccache = self._run, True
+        sccache.read_counters(run.folder / name, run.steps, run.environment, is_seen=True)
 
     def _publish(self, now: float, used: int, budget: int) -> None:
         self._publish_due = now + min(_PUBLISH_SECONDS, now)

@@ -14,6 +14,8 @@ from .processes import HAS_PROC, Process, read_command
 
 # Where CMake, meson and autoconf try things out.
 _PROBE = re.compile(r"/CMakeFiles/(CMakeScratch|CMakeTmp|[\d.]+[\w-]*/)|/meson-private|/conftest\b")
+# CMake's makefiles call it to check themselves, and for every line of progress.
+_CMAKE_CHORE = r"-E cmake_(echo_color|progress|depends)|.*--check-build-system"
 
 _Identity = tuple[int, float]
 
@@ -75,15 +77,15 @@ class Tracker:
             self._name_compile(job, command.compile, command)
         else:
             job.file = self._names.program(command.name, command.words, command.cwd)
-            # CMake's makefiles call it for every line of progress.
-            job.is_noted &= command.words[1:2] != ["-E"] or not command.name.startswith("cmake")
+            chore = re.match(_CMAKE_CHORE, " ".join(command.words[1:]))
+            job.is_noted &= not (chore and command.name.startswith("cmake"))
 
     def _name_compile(self, job: Job, compile: Compile, command: _Command) -> None:
         source, output = (path and os.path.join(command.cwd, path) for path in compile[:2])
         job.is_compile, job.threads = True, compile.threads
         job.output = output and self._names.output(output)
         job.file = (source and self._names.source(source)) or job.output or command.name
-        job.is_noted &= bool(source or output) and output != os.devnull
+        job.is_noted &= bool(source or output) and compile.output not in (os.devnull, "-")
         job.is_noted &= not _PROBE.search(f"{source} {output}")
         if job.is_noted and source and output:
             job.change = self._history.note_recipe(job.output, compile.recipe)

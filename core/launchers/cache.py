@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ..runs.folder import Run
 from ..units import counted
-from .sccache import COUNTS
+from . import sccache
 from .variables import STATS_LOG
 
 
@@ -15,11 +15,13 @@ class CacheUse(Struct, frozen=True):
     launcher: str
     hits: int
     misses: int
+    approximate: bool = False  # counting began once the first compiles were under way
 
     def describe(self) -> str:
         compiles = self.hits + self.misses
         share = self.hits * 100 // compiles
-        return f"{self.launcher}: {counted(self.hits, 'hit')} of {compiles:,} ({share}%)"
+        hits = f"{'about ' * self.approximate}{counted(self.hits, 'hit')}"
+        return f"{self.launcher}: {hits} of {compiles:,} ({share}%)"
 
 
 def cache_use(run: Run) -> CacheUse | None:
@@ -37,7 +39,13 @@ def _ccache(run: Run) -> CacheUse | None:
 
 
 def _sccache(run: Run) -> CacheUse | None:
+    is_late = (run.folder / sccache.LATE).exists()
     with suppress(OSError, ValueError):
-        counts = msgspec.json.decode((run.folder / COUNTS).read_bytes(), type=tuple[int, int])
-        return CacheUse("sccache", *counts)
+        first, last = (
+            msgspec.json.decode((run.folder / name).read_bytes(), type=tuple[int, int])
+            for name in (sccache.LATE if is_late else sccache.FIRST, sccache.LAST)
+        )
+        hits, misses = last[0] - first[0], last[1] - first[1]
+        # Fewer than before means that the server has restarted.
+        return CacheUse("sccache", hits, misses, is_late) if min(hits, misses) >= 0 else None
     return None

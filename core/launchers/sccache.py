@@ -1,45 +1,36 @@
-"""Counts sccache's hits during a run. It keeps no figures for one build, only for its server."""
+"""Counts sccache's hits during a run. It keeps no figures for one build, only for its server.
+
+LIGHT: the first reading is taken before the build starts, if the steps say that it uses sccache.
+"""
 
 import json
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from ..files import write_atomically
-from ..runs.folder import Run
+from ..runs.request import Step
 
-COUNTS = "sccache.json"
+FIRST, LAST, LATE = "sccache-first.json", "sccache-last.json", "sccache-late.json"
 
 
-class ServerCounters:
-    """Nothing is asked of sccache unless the build is seen to use it."""
+def read_counters(
+    path: Path, steps: Sequence[Step], environment: Mapping[str, str], is_seen: bool = False
+) -> None:
+    """Saves the server's hits and misses. Unless sccache is named or seen, it is left alone."""
+    variables = {**environment, **dict(pair for step in steps for pair in step.variables)}
+    settings = [v for k, v in variables.items() if k in ("CC", "CXX") or k.endswith("_LAUNCHER")]
+    settings += (word for step in steps for word in step.command if "=" in word)
+    text = " ".join(settings)
+    named = "sccache" in text and re.search(r"(?<![^\s=])([^\s=]*/)?sccache(?!\S)", text)
+    if not (named or is_seen):
+        return
+    import subprocess
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._has_begun = False
-        self._first: tuple[int, int] | None = None
-
-    def begin(self) -> None:
-        if not self._has_begun:
-            self._has_begun, self._first = True, self._hits_and_misses()
-
-    def finish(self) -> None:
-        if self._first and (last := self._hits_and_misses()):
-            counts = [now - before for before, now in zip(self._first, last, strict=True)]
-            # Less than before means that the server has restarted.
-            if min(counts) >= 0:
-                with suppress(OSError):
-                    write_atomically(self._run.folder / COUNTS, json.dumps(counts).encode())
-
-    def _hits_and_misses(self) -> tuple[int, int] | None:
-        import subprocess
-
-        environment = {**self._run.environment, **dict(self._run.steps[-1].variables)}
-        command = ("sccache", "--show-stats", "--stats-format=json")
-        try:
-            answer = subprocess.run(command, capture_output=True, timeout=0.4, env=environment)
-            stats = json.loads(answer.stdout)["stats"]
-            hits, misses = (
-                stats[name]["counts"].values() for name in ("cache_hits", "cache_misses")
-            )
-            return sum(hits), sum(misses)
-        except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
-            return None
+    command = (named[0] if named else "sccache", "--show-stats", "--stats-format=json")
+    with suppress(OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
+        answer = subprocess.run(command, capture_output=True, timeout=0.4, env=variables)
+        stats = json.loads(answer.stdout)["stats"]
+        counts = [sum(stats[name]["counts"].values()) for name in ("cache_hits", "cache_misses")]
+        write_atomically(path, json.dumps(counts).encode())

@@ -1,8 +1,11 @@
 """How many targets a run rebuilt, and why."""
 
 import os
+import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +16,10 @@ from ..runs.folder import Run
 from ..runs.store import earlier_runs
 from ..units import counted
 from .targets import build_of, count_targets, modified_between
+
+_INPUT = r"(?is).*\.([ch](|c|h|pp|xx)|cuh?|in[cl]|[it]pp|f(90)?|s|proto|pyx|mk)|(GNU)?makefile"
+_FOREIGN = ("CMakeFiles", "site-packages", "node_modules")
+_MOST_FOLDERS = 5000
 
 
 class Rebuilt(Struct, frozen=True):
@@ -42,7 +49,7 @@ def rebuilt(run: Run) -> Rebuilt | None:
 
 
 def _reason(run: Run, journal: Journal, targets: int) -> str | None:
-    files = list(run.request.triggers) or (_changed_inputs(run, journal) if targets else [])
+    files = list(run.request.triggers) or (_changed_inputs(run) if targets else [])
     reasons = [_listed(files)] if files else []
     new_commands = sum(job.command_changed for job in journal.logged)
     if changes := Counter(job.change for job in journal.sampled if job.change):
@@ -53,13 +60,22 @@ def _reason(run: Run, journal: Journal, targets: int) -> str | None:
     return " and ".join(reasons) or None
 
 
-def _changed_inputs(run: Run, journal: Journal) -> list[str]:
+def _changed_inputs(run: Run) -> list[str]:
     previous = next(earlier_runs(run), None)
     if not previous or not run.is_local:
         return []
-    root = run.request.project_root
-    inputs = build_of(run).inputs() or {os.path.join(root, job.file) for job in journal.sampled}
-    return sorted(path for path in inputs if modified_between(path, previous.started, run.started))
+    build, since = build_of(run), previous.started
+    inputs: Iterable[str] | None = build.inputs()
+    if inputs is None:
+        # What the previous run generated cannot be told from sources, except by its time.
+        inputs, since = _likely_inputs(build.source_folder), since + previous.duration()
+    return sorted(path for path in inputs if modified_between(path, since, run.started))
+
+
+def _likely_inputs(source_folder: str) -> Iterator[str]:
+    for folder, inner, names in islice(os.walk(source_folder), _MOST_FOLDERS):
+        inner[:] = (name for name in inner if name[0] != "." and name not in _FOREIGN)
+        yield from (os.path.join(folder, name) for name in names if re.fullmatch(_INPUT, name))
 
 
 def _listed(files: list[str]) -> str:

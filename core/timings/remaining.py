@@ -30,7 +30,7 @@ def time_remaining(run: Run, progress: tuple[int, int] | None) -> float | None:
     """Seconds, or None while there is nothing to go by."""
     elapsed = run.duration()
     finished = timeline(read_journal(run))
-    started = {job.file for job in (*finished, *read_activity(run).jobs)}
+    started = {job.file for job in finished} | {job.file for job in read_activity(run).jobs}
     for precedent in _precedents(run.folder):
         if _is_alike(precedent, started, progress):
             count = min(len(finished), len(precedent.ends))

@@ -1,0 +1,53 @@
+"""A killed compiler is checked against the kernel's counters."""
+
+import os
+import subprocess
+
+import pytest
+
+from buildmedic.core.jobs.kills import read_kills
+from buildmedic.core.jobs.sampler import Sampler
+from buildmedic.core.machine import limits
+from support.jobs import activity_when, building
+from support.projects import buildmedic, buildmedic_json, eventually, write_files
+from support.running import ended, latest_run, processes_of
+
+FILES = {"big.cc": '#include <vector>\n#include "pipe"\n', "Makefile": "big.o:\n"}
+
+
+@pytest.fixture
+def project(tmp_path):
+    os.mkfifo(write_files(tmp_path, FILES) / "pipe")
+    return tmp_path
+
+
+def test_a_kill_by_someone_else_is_not_put_down_to_the_kernel(project):
+    with building(project, "make") as run:
+        activity_when(run, lambda a: a.jobs and a.jobs[0].memory > 20 << 20)
+        next(process for process in processes_of(run) if process.name() == "cc1plus").kill()
+        assert ended(run) == "failed"
+    kills = read_kills(run)
+    victim = kills.victim("big.o")
+    assert not kills.oom_kills
+    assert (victim.file, victim.oom_killed) == ("big.cc", False)
+    assert victim.peak > 20 << 20
+    assert "big.cc" in str(buildmedic_json("explain", cwd=project)["cause"])
+
+
+def test_the_job_that_ends_as_the_counter_rises_is_the_victim(project, monkeypatch):
+    """Making the kernel really kill would take a control group, and so root."""
+    buildmedic("true", cwd=project)
+    run, counters = latest_run(), [limits.OomKills(3, 40)]
+    monkeypatch.setattr(limits, "oom_kills", lambda: counters[-1])
+    sampler = Sampler(run)
+    with subprocess.Popen(["make"], cwd=project, start_new_session=True) as make:
+        sampler.begin_step(make.pid)
+        try:
+            activity_when(run, lambda a: sampler.sample() or a.memory > 22 << 20)
+        finally:
+            counters.append(limits.OomKills(4, 45))
+            os.killpg(make.pid, 9)
+    eventually(lambda: not sampler.census.take())
+    sampler.finish()
+    kills = read_kills(run)
+    assert (kills.oom_kills, kills.counter, kills.victim().file) == (1, "cgroup", "big.cc")

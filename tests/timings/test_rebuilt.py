@@ -1,0 +1,64 @@
+"""How many targets a run rebuilt, and why."""
+
+import subprocess
+
+import pytest
+
+from buildmedic.core.timings.rebuilt import Rebuilt, rebuilt
+from support.projects import write_files
+from support.rebuilding import FILES, built, configured
+from support.tools import program
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_counts_and_changed_files(tmp_path, generator):
+    project = configured(tmp_path, generator)
+    assert rebuilt(built(project)) == Rebuilt(4)
+    assert rebuilt(built(project)).describe() == "nothing to rebuild"
+    (project / "shared.h").touch()
+    after_header = built(project)
+    assert rebuilt(after_header).describe() == "shared.h changed: 3 targets"
+    (project / "two.c").touch()
+    assert rebuilt(built(project)).describe() == "two.c changed: 2 targets"
+    (project / "shared.h").touch()
+    assert rebuilt(after_header).describe() == "shared.h changed: 3 targets"
+
+
+def test_regenerating_the_manifest_is_no_target(tmp_path):
+    project = configured(tmp_path, "Ninja")
+    built(project)
+    with (project / "CMakeLists.txt").open("a") as script:
+        script.write("set_source_files_properties(two.c PROPERTIES COMPILE_OPTIONS -O1)\n")
+    found = rebuilt(built(project))
+    assert (found.targets, found.reason.split()[0]) == (2, "CMakeLists.txt")
+
+
+def test_a_silent_makefile_is_counted_by_what_it_wrote(tmp_path):
+    makefile = ".SILENT:\napp: main.o one.o two.o\n\tcc -o $@ $^\nmain.o one.o: shared.h\n"
+    project = write_files(tmp_path, {**FILES, "Makefile": makefile})
+    assert rebuilt(built(project, "make", "-j2")) == Rebuilt(4)
+    (project / "shared.h").touch()
+    assert rebuilt(built(project, "make", "-j2")) == Rebuilt(3, "shared.h changed")
+
+
+def test_a_changed_flag_is_named(tmp_path):
+    project = configured(tmp_path, "Ninja", "-DCMAKE_C_FLAGS=-O1")
+    # Long enough to be sampled on any machine.
+    (project / "two.c").write_text(
+        "".join(f"int f{n}(int x) {{ return x / 7; }}\n" for n in range(900))
+    )
+    built(project)
+    subprocess.run([program("cmake"), "-DCMAKE_C_FLAGS=-O2", "build"], cwd=project, check=True)
+    assert rebuilt(built(project)).describe() == "flags changed from -O1 to -O2: 4 targets"
+
+
+def test_ninja_tells_of_a_changed_command_however_short_the_job(tmp_path):
+    for word in "one", "two":
+        write_files(tmp_path, {"build.ninja": f"rule r\n  command = echo {word} >x\nbuild x: r\n"})
+        run = built(tmp_path, program("ninja"))
+    assert rebuilt(run).targets == 1
+    assert "the command line changed" in rebuilt(run).reason
+
+
+def test_a_command_that_is_no_build_has_no_count(tmp_path):
+    assert rebuilt(built(tmp_path, "echo", "hello")) is None
