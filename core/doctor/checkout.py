@@ -17,6 +17,8 @@ def checks(checkout: Checkout | None) -> Iterator[Check]:
 
 
 def _submodules(checkout: Checkout) -> Check:
+    if checkout.is_being_updated:
+        return Check("Submodules", "unknown", None, "git is fetching them now")
     broken = [each for each in checkout.submodules if each.broken]
     harmful = [each for each in broken if _is_harmful(each, checkout)]
     if not harmful:

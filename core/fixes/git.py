@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Mapping
 
-from ..machine.git import Git
+from ..machine.git import Git, running_in
 from ..machine.probes import GIT_REDIRECTS, Probes, without_credentials
 from .change import Bench, FixError
 from .commands import Outcome, run_command
@@ -20,6 +20,8 @@ _SILENT = {
     "LC_ALL": "C",
 }
 _GIVE_UP_ON_A_STALL = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "120"}
+# Editors and pagers keep these running for hours, and they take no lock.
+_LINGERING = {"cat-file", "fsmonitor--daemon", "log", "show"}
 _NETWORK = "the network failed, not the checkout; try again when it is back"
 # The first that matches counts: a refused login also ends in "Could not read from remote".
 _REASONS = (
@@ -82,8 +84,10 @@ class Repository(Git):
 
 def remove_stale_lock(lock: str, checkout: str) -> None:
     """Refuses if a git that may hold it is still running somewhere in `checkout`."""
-    if holder := _possible_holder(lock, checkout):
-        raise FixError(f"git (process {holder}) is still at work and may hold {lock}")
+    made = os.stat(lock).st_mtime + 2  # a process's start is known only to about a second
+    for git in running_in(checkout):
+        if git.started <= made and not git.words & _LINGERING:
+            raise FixError(f"git (process {git.pid}) is still at work and may hold {lock}")
     os.unlink(lock)
 
 
@@ -94,21 +98,3 @@ def patient_probes(environment: Mapping[str, str]) -> Probes:
 def _complaint(outcome: Outcome) -> str:
     line = re.search(r"^(?:fatal|error|ssh): (.*)", outcome.output, re.M)
     return without_credentials(line[1].strip() if line else outcome.output.strip()[-300:])
-
-
-def _possible_holder(lock: str, checkout: str) -> int | None:
-    import psutil
-
-    # A process's start time is known only to about a second.
-    made = os.stat(lock).st_mtime + 2
-    for process in psutil.process_iter(["name", "cwd", "create_time", "cmdline"]):
-        about = process.info
-        is_git = re.fullmatch(r"git(-.*)?", about["name"] or "")
-        here = f"{about['cwd']}/".startswith(f"{checkout}/")
-        # Editors and pagers keep these running for hours.
-        reads = {"cat-file", "fsmonitor--daemon", "log", "show"}.intersection(
-            about["cmdline"] or ()
-        )
-        if is_git and here and not reads and about["create_time"] <= made:
-            return int(process.pid)
-    return None

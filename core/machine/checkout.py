@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from .demands import Demands
 from .facts import Checkout, Submodule
-from .git import READ_ONLY, Git
+from .git import READ_ONLY, Git, running_in
 from .probes import Probes, read_text
 from .submodules import git_folder_of, listed_in_archive, read_submodules
+
+_UPDATING = {"submodule", "submodule--helper", "clone"}
 
 
 def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
@@ -39,6 +41,10 @@ def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
         tag = probes.remembered(
             f"tag {root} {commit}", files, str, lambda: nearest_tag(root, probes)
         )
+    submodules = tuple(
+        _with_need(each, root, demands, probes) for each in read_submodules(root, probes)
+    )
+    unsettled = any(each.broken for each in submodules)
     return Checkout(
         root,
         commit,
@@ -50,9 +56,8 @@ def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
         version_from_tags=file,
         tags_optional=bool(re.search(r"--always|fallback", describing)),
         fetches_submodules=demands.fetches_submodules(),
-        submodules=tuple(
-            _with_need(each, root, demands, probes) for each in read_submodules(root, probes)
-        ),
+        is_being_updated=unsettled and any(each.words & _UPDATING for each in running_in(root)),
+        submodules=submodules,
     )
 
 
@@ -76,7 +81,10 @@ def _with_need(
     if submodule.state == "ok":
         return submodule
     inside = os.path.relpath(f"{root}/{submodule.path}", os.path.realpath(demands.source_folder))
-    mentions = demands.mentions(os.path.normpath(os.path.join(demands.source_folder, inside)))
+    folder = os.path.normpath(os.path.join(demands.source_folder, inside))
+    if submodule.state == "copied" and demands.misses_a_file_in(folder):
+        submodule = replace(submodule, state="never-fetched")  # its few sources are strays
+    mentions = demands.mentions(folder)
     if True in mentions:
         return replace(submodule, needed=True)
     perhaps = None in mentions or not demands.readable

@@ -12,8 +12,8 @@ from .probes import Probes, is_program, listing, read_text
 
 _CXX_OF = {"gcc": "g++", "clang": "clang++", "cc": "c++", "icx": "icpx", "nvc": "nvc++"}
 _CC_OF = {cxx: cc for cc, cxx in _CXX_OF.items()}
-# g++, g++-12, clang++-14, x86_64-conda-linux-gnu-g++, mpicc
-_NAME = r"(.+-|mpi)?(gcc|g\+\+|clang\+\+|clang|cc|c\+\+|icx|icpx|nvc\+\+|nvc)(-?[\d.]+)?"
+# g++, g++-12, gcc44, x86_64-conda-linux-gnu-g++, mpicc; but not gcc's internal cc1
+_NAME = r"(.+-|mpi)?(gcc|g\+\+|clang\+\+|clang|cc|c\+\+|icx|icpx|nvc\+\+|nvc)((?!1$)-?[\d.]+)?"
 # The others imitate clang and gcc, so they come first.
 _VERSION_MACROS = (
     ("nvhpc", "__NVCOMPILER", "__NVCOMPILER_MAJOR__ __NVCOMPILER_MINOR__"),

@@ -20,6 +20,7 @@ _READS_ITS_PATHS = (
 )
 _DESCRIBES = r"(?i)git\S*\W+(-\S+\s+(\S+\s+)?)*describe\b|setuptools[_-]scm|versioneer|hatch-vcs"
 _UPDATES = r"(?i)git\S*\W+(-\S+\s+(\S+\s+)?)*submodule\W+(--quiet\W+)?update"
+_SOURCE_PATH = r"(?<![^\s'\"])[\w./+-]+\.(?:c|cc|cpp|cxx|cu)\b"
 _SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
 _NEWEST_DROPPED_POLICY = 65  # CMake 4 has no OLD behaviour for policies from before 3.5
 
@@ -127,8 +128,9 @@ class Demands:
             paths = [os.path.normpath(os.path.join(command.folder, word)) for word in words]
             exact = any(f"{path}/".startswith(f"{folder}/") for path in paths)
             if command.name == "message":
-                if command.reached and command.arguments[0] == "FATAL_ERROR":
-                    found += [True] * bool(words or "submodule" in " ".join(command.arguments))
+                is_fatal = command.reached and command.arguments[0] == "FATAL_ERROR"
+                if is_fatal and (words or "submodule" in " ".join(command.arguments)):
+                    found.append(True)
             elif exact and re.fullmatch(_READS_ITS_PATHS, command.name):
                 found.append(command.reached)
             elif exact or any("${" in word and "/" in word for word in words):
@@ -139,6 +141,21 @@ class Demands:
                 sure = plain and path in line and not re.search(_SIDE_FOLDERS, path)
                 found.append(True if sure else None)
         return found
+
+    def misses_a_file_in(self, folder: str) -> bool:
+        """Whether the build is sure to read a source or a CMakeLists.txt that `folder` lacks."""
+        paths = [
+            os.path.join(self.source_folder, word)
+            for _, line, plain in self._lines
+            for word in re.findall(_SOURCE_PATH, line if plain else "")
+        ]
+        for command in self._certain("add_subdirectory"):
+            paths.append(os.path.join(command.folder, command.arguments[0], "CMakeLists.txt"))
+        for command in self._certain("add_library", "add_executable", "target_sources"):
+            sources = (word for word in command.arguments if re.fullmatch(_SOURCE_PATH, word))
+            paths += (os.path.join(command.folder, word) for word in sources)
+        inside = (path for path in map(os.path.normpath, paths) if path.startswith(f"{folder}/"))
+        return not all(map(os.path.exists, inside))
 
     def _programs_run(self) -> Iterator[tuple[str, str]]:
         for command in self._commands:

@@ -136,6 +136,7 @@ class Checkout(Struct, frozen=True):
     version_from_tags: str | None = None  # the build file that runs `git describe`
     tags_optional: bool = False  # it falls back on the commit's hash
     fetches_submodules: bool = False  # the build runs `git submodule update` itself
+    is_being_updated: bool = False  # git is fetching them now, so their states will not last
     submodules: tuple[Submodule, ...] = ()
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_GRACE = 0.2  # for a task that starts only after another has used up the time
 _AT_ONCE = 16  # a cluster may offer hundreds of compilers
 
 
@@ -36,7 +37,7 @@ def gather(build: "Build", environment: Mapping[str, str], seconds: float = 10) 
 
         def finish() -> T:
             try:
-                if task.wait(deadline - time.monotonic()):
+                if task.wait(max(deadline - time.monotonic(), _GRACE)):
                     return task.result()
                 outcome = f"no answer within {seconds:g} s"
             except (OSError, ValueError) as error:

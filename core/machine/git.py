@@ -1,6 +1,8 @@
 """Asks git about one repository, taking no lock and running no hook."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from .probes import Probes
 
@@ -35,3 +37,19 @@ class Git:
 
     def commit(self, revision: str = "HEAD") -> str | None:
         return self.word("rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}")
+
+
+class RunningGit(NamedTuple):
+    pid: int
+    started: float
+    words: frozenset[str]
+
+
+def running_in(checkout: str) -> Iterator[RunningGit]:
+    import psutil
+
+    for process in psutil.process_iter(["name", "cwd", "create_time", "cmdline"]):
+        about = process.info
+        is_git = re.fullmatch(r"git(-.*)?", about["name"] or "")
+        if is_git and f"{about['cwd']}/".startswith(f"{checkout}/"):
+            yield RunningGit(process.pid, about["create_time"], frozenset(about["cmdline"] or ()))

@@ -109,7 +109,11 @@ def _checkout_rows(checkout: Checkout) -> Iterator[_Row]:
     if checkout.submodules:
         faulty = [each for each in checkout.submodules if each.broken and each.needed is not False]
         problem = ", ".join(f"{each.path}: {each.state.replace('-', ' ')}" for each in faulty[:3])
-        mismatch = Mismatch("submodule-missing", problem) if faulty else None
+        mismatch = (
+            Mismatch("submodule-missing", problem)
+            if faulty and not checkout.fetches_submodules
+            else None
+        )
         yield "Submodules", str(len(checkout.submodules)), mismatch
 
 

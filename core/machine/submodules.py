@@ -85,7 +85,10 @@ def _examined(submodule: Submodule, root: str, probes: Probes) -> Submodule:
     commit = None
     if git_folder_of(folder):
         head = read_text(f"{submodule.git_folder}/HEAD").strip()
-        commit = git.commit() if head.startswith("ref:") else head
+        if head.startswith("ref: "):
+            head = read_text(f"{submodule.git_folder}/{head[5:]}").strip()
+        # Asking git costs a process for each submodule, so it is left for packed refs.
+        commit = head if re.fullmatch(r"[0-9a-f]{40,64}", head) else git.commit()
     state: SubmoduleState
     if not commit:
         state = "copied" if _holds_sources(folder) else "never-fetched"

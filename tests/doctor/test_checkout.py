@@ -1,9 +1,10 @@
 import shutil
+import subprocess
 
 import pytest
 
 from support.checkups import alarms, verdicts
-from support.projects import write_files
+from support.projects import eventually, write_files
 from support.repositories import clone, commit, git, interrupted_clone, make_origin
 
 FAIL, WARN = [("fail", "submodule-missing")], [("warn", "submodule-missing")]
@@ -47,6 +48,21 @@ def test_an_emptied_submodule_is_found_even_if_the_build_updates_submodules(orig
     project = interrupted_clone(origin.project, tmp_path / "work")
     assert git(project, "submodule", "status")[0] not in "-+"
     assert verdicts(write_files(project, {"CMakeLists.txt": f"{HEAD}{UPDATE}\n{ADD}"})) == FAIL
+
+
+def test_submodules_that_git_is_fetching_now_raise_no_alarm(origin, tmp_path):
+    project, marker = clone(origin.project, tmp_path / "work"), tmp_path / "waiting"
+    git(project, "config", "submodule.deps/lib.update", f"!touch {marker}; read line <&3; :")
+    command = ["sh", "-c", "git submodule update --init 3<&0"]
+    with subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE):
+        eventually(marker.exists)
+        assert verdicts(project, ["make"]) == []
+    assert verdicts(project, ["make"]) == FAIL
+
+
+def test_sources_in_a_subfolder_of_the_checkout(origin, tmp_path):
+    commit(origin.project, {"cmake/CMakeLists.txt": f"{HEAD}add_subdirectory(../deps/lib lib)"})
+    assert verdicts(clone(origin.project, tmp_path / "work") / "cmake") == FAIL
 
 
 def test_a_wrong_commit_fails_but_the_users_own_work_only_warns(origin):

@@ -231,6 +231,17 @@ def test_a_sound_submodule_keeps_its_edits(origin, tmp_path):
     assert round_trip(project)["deps/other/lib.h"] == EDIT.encode()
 
 
+def test_work_in_another_submodule_is_not_moved(origin, tmp_path):
+    add_submodule(origin.project, origin.library, "deps/other")
+    commit(origin.project, {"Makefile": MAKEFILE + "app: deps/other/lib.h\n"})
+    project = clone(origin.project, tmp_path / "work")
+    git(project, "submodule", "update", "--init", "deps/other")
+    mine = commit(project / "deps/other", {})
+    repair(project)
+    assert builds(project)
+    assert git(project / "deps/other", "rev-parse", "HEAD") == mine
+
+
 def test_nested_submodules_are_fetched_too(origin, tmp_path):
     commit(tmp_path / "inner", {"inner.h": "int answer(void);\n"})
     add_submodule(origin.library, tmp_path / "inner", "inner")
@@ -244,6 +255,21 @@ def test_a_stale_lock_is_removed(outdated):
     (outdated / ".git/modules/deps/lib/index.lock").touch()
     git(outdated, "submodule", "update", check=False)
     round_trip(outdated)
+
+
+def test_a_stale_lock_that_stops_the_builds_own_update(outdated):
+    write_files(outdated, {"GNUmakefile": "all:\n\tgit submodule update\n\t$(MAKE) -f Makefile\n"})
+    (outdated / ".git/modules/deps/lib/index.lock").touch()
+    assert buildmedic("make", cwd=outdated).returncode
+    assert buildmedic("fix", "--yes", cwd=outdated).returncode == 0
+
+
+def test_shell_characters_in_a_submodules_path_stay_text(origin, tmp_path):
+    path = "deps/-x $(touch pwned) *;'"
+    add_submodule(origin.project, origin.library, path)
+    project = interrupted_clone(origin.project, tmp_path / "work")
+    assert f"{path}/lib.h" in round_trip(project)
+    assert not list(tmp_path.rglob("pwned"))
 
 
 def test_the_lock_of_a_running_git_is_respected(outdated):

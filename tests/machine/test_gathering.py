@@ -55,6 +55,13 @@ def test_a_probe_that_fails_or_hangs_says_what_it_tried(tmp_path):
     assert facts.compilers
 
 
+def test_only_compiler_drivers_are_asked(tmp_path):
+    for name in ("cc1", "gcc-ar", "c++filt", "clang-format", "arm-none-eabi-gcc"):
+        script(tmp_path / "bin" / name, "exit 1")
+    facts = facts_of(tmp_path, PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
+    assert [probe for probe in facts.failed_probes if str(tmp_path) in probe.tried] == []
+
+
 def test_a_dead_mount_leaves_only_its_facts_unknown(tmp_path, monkeypatch):
     facts_of(tmp_path)
     monkeypatch.setattr(host, "read_limits", lambda *_: threading.Event().wait())

@@ -1,7 +1,6 @@
 """Repairs the submodules that the build needs."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from ...machine.facts import Checkout, Submodule
@@ -13,7 +12,7 @@ from ..git import patient_probes
 from ..plan import Plan
 from ..steps.regenerate import regenerating
 from ..steps.submodule import RepairSubmodule
-from ..steps.submodule_repair import clashes
+from ..steps.submodule_repair import MOVE, clashes
 
 _ID = "repair-submodules"
 
@@ -22,50 +21,32 @@ def repair_submodules(case: Case) -> Iterator[Plan]:
     checkout = case.facts.checkout
     if checkout is None:
         return
-    named = _named_in_failure(case, checkout)
-    chosen = _chosen(
-        checkout, named, is_the_cause=bool(case.cause and case.cause.id == "submodule-missing")
-    )
+    blamed = case.detail("submodule")
+    faulty = [each for each in checkout.submodules if each.broken or each.locks]
+    chosen = [each for each in faulty if each.path == blamed or _is_in_the_way(each)]
+    if not chosen and case.cause and case.cause.id == "submodule-missing":
+        chosen = faulty
+    # Repairing one repairs those inside it.
+    inner = tuple(f"{each.path}/" for each in chosen)
+    chosen = [each for each in chosen if not each.path.startswith(inner)]
     if chosen and not checkout.is_repository:
         text = "These sources came from an archive, which has no submodules: clone the project"
-        yield Plan(
-            _ID,
-            "Clone the project with its submodules",
-            (Advice(text, ("$ git clone --recursive ADDRESS",)),),
-        )
+        advice = Advice(text, ("$ git clone --recursive ADDRESS",))
+        yield Plan(_ID, "Clone the project with its submodules", (advice,))
         return
     obstacles = {each: _edits_in_the_way(case, checkout, each) for each in chosen}
     if free := [each for each in chosen if not obstacles[each]]:
-        yield _repairing(case, checkout, free, named)
+        yield _repairing(case, checkout, free, blamed)
     for each in filter(obstacles.get, chosen):
         yield _stashing(checkout, each, obstacles[each])
 
 
-def _chosen(checkout: Checkout, named: list[Submodule], is_the_cause: bool) -> list[Submodule]:
-    def is_wanted(each: Submodule) -> bool:
-        if each in named or each.needed:
-            return each.broken or (
-                is_the_cause and each in named and bool(each.locks or each.state == "copied")
-            )
-        return each.broken and (
-            each.state != "never-fetched" or (each.needed is None and not each.optional)
-        )
-
-    chosen = list(filter(is_wanted, checkout.submodules))
-    if not chosen and is_the_cause:
-        chosen = [each for each in checkout.submodules if each.broken or each.locks]
-    # Repairing one repairs those inside it.
-    return [each for each in chosen if not any(each.path.startswith(f"{o.path}/") for o in chosen)]
-
-
-def _named_in_failure(case: Case, checkout: Checkout) -> list[Submodule]:
-    failure = case.failure
-    text = "\n".join((failure.text, *failure.context, case.detail("path") or "")) if failure else ""
-    return [
-        each
-        for each in checkout.submodules
-        if re.search(rf"(?<![\w.-]){re.escape(each.path)}(?![\w-])", text)
-    ]
+def _is_in_the_way(submodule: Submodule) -> bool:
+    """Whether it would stop the build next. The user's own commits are there on purpose."""
+    if submodule.state == "emptied":
+        return True
+    may_be_needed = submodule.needed or (submodule.needed is None and not submodule.optional)
+    return may_be_needed and not submodule.own_commits
 
 
 def _edits_in_the_way(case: Case, checkout: Checkout, submodule: Submodule) -> list[str]:
@@ -75,22 +56,17 @@ def _edits_in_the_way(case: Case, checkout: Checkout, submodule: Submodule) -> l
     return clashes(git, "HEAD", submodule.pinned)
 
 
-def _repairing(
-    case: Case, checkout: Checkout, chosen: list[Submodule], named: list[Submodule]
-) -> Plan:
-    required = [each for each in chosen if each in named or each.needed] or chosen
+def _repairing(case: Case, checkout: Checkout, chosen: list[Submodule], blamed: str | None) -> Plan:
+    required = [each for each in chosen if each.path == blamed or each.needed] or chosen
     repairs = (RepairSubmodule(checkout.root, each, each in required) for each in chosen)
-    own = [each.path for each in chosen if each.own_commits]
+    own = ", ".join(each.path for each in chosen if each.own_commits)
+    subject = f"the submodule {chosen[0].path}" if len(chosen) == 1 else f"{len(chosen)} submodules"
     return Plan(
         _ID,
-        f"Repair the submodule {chosen[0].path}"
-        if len(chosen) == 1
-        else f"Repair {len(chosen)} submodules",
+        f"Repair {subject}",
         (*repairs, *regenerating(case)),
-        rebuilds="what uses " + ("it" if len(chosen) == 1 else "them"),
-        caution=f"Your commits in {', '.join(own)} stay on a branch, but will not be built."
-        if own
-        else "",
+        rebuilds=f"what uses {subject}",
+        caution=own and f"Your commits in {own} stay on a branch, but will not be built.",
         trial_note="a repair is made in the checkout itself",
     )
 
@@ -99,7 +75,7 @@ def _stashing(checkout: Checkout, submodule: Submodule, edited: list[str]) -> Pl
     folder = os.path.join(checkout.root, submodule.path)
     commands = (
         ("stash", "--include-untracked"),
-        ("checkout", "--detach", submodule.pinned),
+        (*MOVE, "--detach", submodule.pinned),
         ("stash", "pop"),
     )
     text = (

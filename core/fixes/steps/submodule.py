@@ -12,7 +12,6 @@ from .submodule_undo import Undoing
 
 _ACTIONS = {
     "never-fetched": "Fetch {path}",
-    "copied": "Fetch {path}, keeping the files that are there",
     "emptied": "Put back the missing files of {path}, keeping those that are there",
     "wrong-commit": "Move {path} to {pinned}, keeping local edits and commits",
     "ok": "Remove the lock that git left in {path}",
@@ -41,6 +40,8 @@ class RepairSubmodule(Change, frozen=True):
             lines.append(
                 f"If no branch holds {each.commit[:8]}, {rescue_branch(each.commit)} will."
             )
+        if each.state != "ok":
+            lines.append("Its own submodules, if any, are then repaired in the same way.")
         return tuple(lines)
 
     def apply(self, bench: Bench) -> None:
@@ -49,17 +50,20 @@ class RepairSubmodule(Change, frozen=True):
         while each := next((each for each in self._faulty(bench) if each.path not in tried), None):
             tried.add(each.path)
             repair = Repair(self.root, each, bench)
-            before = repair.survey()
-            bench.note("before", [*done, before])
+            before = None
             try:
+                before = repair.prepare()
+                bench.note("before", [*done, before])
                 repair.run(before)
                 done.append(before)
             except FixError as error:
                 if self.required and each.path == self.submodule.path:
                     raise
-                Undoing(self.root, before, bench).run()
+                if before:
+                    Undoing(self.root, before, bench).run()
                 bench.note("before", done)
                 bench.say(f"Left {each.path} as it was: {error}")
+        bench.note("finished", True)
 
     def verify(self, bench: Bench) -> None:
         for each in self._faulty(bench):
@@ -67,7 +71,8 @@ class RepairSubmodule(Change, frozen=True):
                 raise FixError(f"{each.path} still {each.trouble}")
 
     def objection(self, bench: Bench) -> str | None:
-        return next(filter(None, (each.objection() for each in self._undoings(bench))), None)
+        finished = bool(bench.recall("finished", bool))
+        return next(filter(None, (u.objection(finished) for u in self._undoings(bench))), None)
 
     def undo(self, bench: Bench) -> None:
         for each in self._undoings(bench):

@@ -91,10 +91,13 @@ class Repair:
         if has_index and submodule.commit != pinned:
             yield False, (*MOVE, "--detach", pinned)
 
-    def survey(self) -> Before:
+    def prepare(self) -> Before:
+        """Clears stale locks, which undo has no reason to bring back, and notes the rest."""
         each = self._submodule
         if os.path.realpath(self._folder) != self._folder:
             raise FixError(f"{each.path} is a symbolic link, so it is not git's to repair")
+        for lock in each.locks:
+            remove_stale_lock(lock, self._root)
         os.makedirs(self._folder, exist_ok=True)
         git = Git(self._folder, self._git.probes, each.git_folder)
         exists = os.path.isfile(f"{each.git_folder}/HEAD")
@@ -112,8 +115,6 @@ class Repair:
 
     def run(self, before: Before) -> None:
         each, git = before.submodule, self._git
-        for lock in filter(os.path.exists, each.locks):
-            remove_stale_lock(lock, self._root)
         if _is_untouched(each, self._folder):
             self._parent.download(each.path, *_first_clone(each))
             return

@@ -23,12 +23,16 @@ class Undoing:
         self._parent = Repository(os.path.join(root, before.submodule.parent), bench)
         self._spare_index = bench.folder / "index"
 
-    def objection(self) -> str | None:
+    def objection(self, finished: bool) -> str | None:
         before, each = self._before, self._submodule
         if not git_folder_of(self._folder):
             return None
-        if self._git.commit() != each.pinned:
+        moved = self._git.commit() not in (each.pinned, each.commit, None)
+        # A clone that was cut off is at the server's newest commit.
+        if moved and (finished or not self._git.word("branch", "--remotes", "--contains", "HEAD")):
             return f"{each.path} has moved to another commit since"
+        if not finished:
+            return None  # what differs is git's own unfinished work, and `run` deletes none of it
         edited = []
         if before.present is not None:
             status = ("status", "--porcelain", "-z", "--untracked-files=no", "--no-renames")
@@ -40,8 +44,6 @@ class Undoing:
 
     def run(self) -> None:
         before, each = self._before, self._submodule
-        if any(map(os.path.exists, each.locks)):
-            return  # the repair never got past them
         if git_folder_of(self._folder):
             for lock in locks_in(each.git_folder):
                 remove_stale_lock(lock, self._root)
