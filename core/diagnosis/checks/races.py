@@ -6,7 +6,7 @@ import re
 from ..scene import Scene
 from .verdict import Details, Verdict, noted
 
-_MAKES = r"(?:Generating|GEN|Linking \w+ \w+ library|ar \w+|AR|-o|>)"
+_MAKES = r"(?:[Gg]enerating|GEN|[Ww]riting|[Cc]reating|UPD|Linking \w+ \w+ library|ar \w+|AR|-o|>)"
 
 
 def made_by_another_job(scene: Scene, details: Details) -> Verdict | None:
