@@ -87,6 +87,9 @@ class Verdict:
             speechless = first and not first.sure and first.error.format is LAST_WORDS
             if not first or (speechless and last.error.format.tool not in ("python", "")):
                 guesses.append(last)
+        if first and first.sure:
+            # A wrapper's own words about the failure may come ahead of the output that it quotes.
+            guesses = [guess for guess in guesses if guess.error.format.tool]
         if sure := next((guess for guess in guesses if guess.sure), None):
             return [sure, *(job for job in jobs if job.error.number != sure.error.number)]
         return jobs or sorted(guesses, key=self._vagueness)[:1]

@@ -38,6 +38,7 @@ FORMATS = (
         r"^Finished: SUCCESS|^Job succeeded|Your build exited with 0",
         final=True,
     ),
+    Format(Role.MILESTONE, "ci", "Cleaning up orphan", r"^Cleaning up orphan processes"),
     # A step begins only when the one before has passed, or has been announced as failed.
     Format(
         Role.SUCCESS,

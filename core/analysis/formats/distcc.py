@@ -8,7 +8,8 @@ FORMATS = (
     Format(
         Role.REMARK,
         "distcc",
-        "nonblocking connect|ERROR: failed to connect|failed to look up host|got a different result",
+        "nonblocking connect|ERROR: failed to connect|failed to look up host"
+        "|got a different result",
         rf"{_DISTCC}(?:ERROR|Warning): (?P<message>.*)",
     ),
     Format(
