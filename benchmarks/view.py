@@ -41,7 +41,8 @@ def write_log(path: Path) -> Path:
         if n % 10 == 0:
             lines.append(
                 f"\x1b[01m\x1b[K/src/op_{n}.cc:{n}:9:\x1b[m\x1b[K \x1b[01;35m\x1b[Kwarning: "
-                f"\x1b[m\x1b[Kunused variable 'x' [-Wunused-variable]\n {n:4} |   int x;\n      |       ^"
+                f"\x1b[m\x1b[Kunused variable 'x' [-Wunused-variable]\n"
+                f" {n:4} |   int x;\n      |       ^"
             )
     block = "\n".join([*lines, ""]).encode()
     with path.open("wb") as file:
@@ -98,7 +99,7 @@ def flood(log: Path) -> Iterator[Row]:
             if command[0] == BUILDMEDIC:
                 child.expect_exact("PASSED")
                 peaks.append(peak_megabytes(child))
-                (recorded,) = Path(os.environ["XDG_STATE_HOME"]).rglob("output.log")
+                recorded = max(Path(os.environ["XDG_STATE_HOME"]).rglob("output.log"))
                 assert recorded.read_bytes().replace(b"\r\n", b"\n") == log.read_bytes()
                 shutil.rmtree(recorded.parent)
         return done.stat().st_mtime - start

@@ -11,6 +11,8 @@ from ..units import format_size
 
 BLOCK = 64 * 1024
 LINE_LIMIT = 32 * 1024
+# After each read a thread has to wait its turn for the interpreter, so reads are large.
+_BLOCKS_AT_ONCE = 16
 
 
 class LogIndex:
@@ -33,10 +35,13 @@ class LogIndex:
     def catch_up(self) -> None:
         """Takes in what has been appended, up to the size that the file has now."""
         end = os.fstat(self._descriptor).st_size
-        while self.size < end and (data := self.read(self.size, BLOCK - self.size % BLOCK)):
-            self._feeds += data.count(b"\n")
-            if (self.size + len(data)) % BLOCK == 0:
+        while self.size < end and (data := self.read(self.size, _BLOCKS_AT_ONCE * BLOCK)):
+            start = 0
+            for stop in range(BLOCK - self.size % BLOCK, len(data) + 1, BLOCK):
+                self._feeds += data.count(b"\n", start, stop)
                 self._feeds_before.append(self._feeds)
+                start = stop
+            self._feeds += data.count(b"\n", start)
             self.size += len(data)
             self.line_count = self._feeds + (not data.endswith(b"\n"))
 

@@ -31,6 +31,11 @@ def test_what_is_on_the_screen_is_what_matches(tmp_path, line, text, found):
     assert find(tmp_path, b"first\n" + line + b"\r\nlast\n", text) == (2 if found else None)
 
 
+def test_a_colour_may_change_after_any_letter(tmp_path):
+    for n in range(1, 7):
+        assert find(tmp_path, b"needles"[:n] + b"\x1b[m\x1b[K" + b"needles"[n:], "needles") == 1
+
+
 def test_the_nearest_match_is_found_in_either_direction(tmp_path):
     rng = random.Random(2)
     lines = [b"." * rng.randrange(900) + (b"needle" * (rng.random() < 0.01)) for _ in range(900)]

@@ -13,6 +13,7 @@ from buildmedic.core.session import starting
 from buildmedic.core.session.runs import RunSession
 from buildmedic.core.session.saved import SavedLog
 from buildmedic.tui.live.app import LiveApp
+from buildmedic.tui.live.feed import Feed
 from support.projects import BUILDMEDIC
 
 NARROW, WIDE = (80, 24), (200, 50)
@@ -47,8 +48,7 @@ class Viewer:
     async def until(self, condition):
         deadline = time.monotonic() + 60
         while not condition():
-            if self.app.return_code is not None:
-                raise self.app.feed.failure or AssertionError("the app has quit")
+            assert self.app.return_code is None, "the app has quit"
             assert time.monotonic() < deadline, self.text()
             await asyncio.sleep(0.05)
 
@@ -61,10 +61,12 @@ def start_build(folder, *command):
 
 @asynccontextmanager
 async def viewing(session, size=NARROW):
+    feed = Feed(session)
     try:
-        async with LiveApp(session).run_test(size=size, notifications=True) as pilot:
+        async with LiveApp(session, feed).run_test(size=size, notifications=True) as pilot:
             yield Viewer(pilot)
     finally:
+        feed.stop()
         session.close()
         session.stop()
 

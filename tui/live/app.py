@@ -1,6 +1,4 @@
-"""The live view's app: starts the feed, and passes its frames to the main screen."""
-
-import sys
+"""The live view's app: passes the feed's frames to the main screen."""
 
 from textual.message import Message
 
@@ -8,7 +6,7 @@ from ...core.session.session import Session
 from .base import TerminalApp
 from .dashboard import Dashboard
 from .driver import bytes_sent
-from .feed import Feed, Frame, Pace
+from .feed import Audience, Feed, Frame, Pace
 
 
 class LiveApp(TerminalApp[None]):
@@ -19,37 +17,24 @@ class LiveApp(TerminalApp[None]):
             super().__init__()
             self.frame = frame
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, feed: Feed) -> None:
         super().__init__(session.settings.theme)
-        self.feed = Feed(session)
-        self.dashboard = Dashboard(session, self.feed, self.feed.read())
+        self._feed = feed
+        self.dashboard = Dashboard(session, feed)
 
     def get_default_screen(self) -> Dashboard:
         return self.dashboard
 
     def on_ready(self) -> None:
-        self.feed.start(
+        audience = Audience(
             Pace(lambda: bytes_sent(self)),
             deliver=lambda frame: self.post_message(self.NewFrame(frame)),
-            fail=lambda: self.call_later(self.exit),
+            dismiss=lambda: self.call_later(self.exit),
         )
-
-    def on_unmount(self) -> None:
-        self.feed.stop()
+        self._feed.connect(audience)
 
     def on_live_app_new_frame(self, message: NewFrame) -> None:
         self.dashboard.show(message.frame)
         for notice in message.frame.snapshot.notices:
             self.notify(notice, timeout=10)
-        self.feed.frame_drawn()
-
-
-def show(session: Session) -> None:
-    """Runs until the user leaves."""
-    # A key should not wait long for the analysis to give the interpreter up.
-    sys.setswitchinterval(0.001)
-    app = LiveApp(session)
-    app.run_in_terminal(before_hang_up=session.close)
-    app.feed.stop()
-    if app.feed.failure:
-        raise app.feed.failure
+        self._feed.frame_drawn()

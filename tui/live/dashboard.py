@@ -38,9 +38,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
         Binding("ctrl+d", "end_input", priority=True),
     ]
 
-    def __init__(self, session: Session, feed: Feed, frame: Frame) -> None:
+    def __init__(self, session: Session, feed: Feed) -> None:
         super().__init__()
-        self.session, self.feed, self._frame = session, feed, frame
+        self.session, self.feed, self._frame = session, feed, feed.latest
         self.workspace: Workspace = Workspace(TabBar(self.open_tab, self._log_status))
         self._edges = TitleBar(), Progress(), KeyFooter()
         self._prompt = Prompt()
@@ -60,7 +60,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._timings_timer = self.set_interval(_TIMINGS_SECONDS, self._read_timings, pause=True)
-        self.show(self._frame)
+        self.show(self.feed.latest)
 
     def show(self, frame: Frame) -> None:
         self.desk.follow(self.snapshot, frame.snapshot)

@@ -47,19 +47,71 @@ class Pace:
         return True
 
 
+class Audience(NamedTuple):
+    pace: Pace
+    deliver: Callable[[Frame], object]  # not called again until `frame_drawn`
+    dismiss: Callable[[], object]  # the feed has failed; `stop` raises the reason
+
+
 class Feed:
-    """The analysis goes on at full speed however slowly frames are taken."""
+    """The analysis goes on at full speed however slowly frames are taken, or if none are."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._log: LogIndex | None = None
         self._notices: tuple[str, ...] = ()
-        self._woken, self._drawn = threading.Event(), threading.Event()
-        self._stopping = False
-        self._thread: threading.Thread | None = None
-        self.failure: Exception | None = None
+        self._audience: Audience | None = None
+        self._woken = threading.Event()
+        self._is_drawing = self._is_stopping = False
+        self._failure: Exception | None = None
+        self.latest = self._read()
+        self._thread = threading.Thread(target=self._run, name="feed", daemon=True)
+        self._thread.start()
 
-    def read(self) -> Frame:
+    def connect(self, audience: Audience) -> None:
+        self._audience = audience
+        self.wake()
+        if self._failure:
+            audience.dismiss()
+
+    def frame_drawn(self) -> None:
+        self._is_drawing = False
+
+    def wake(self) -> None:
+        """For when a command is likely to have changed something."""
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self.wake()
+        self._thread.join()
+        if self._failure:
+            raise self._failure
+
+    def _run(self) -> None:
+        try:
+            self._follow()
+        except Exception as error:
+            self._failure = error
+            if self._audience:
+                self._audience.dismiss()
+
+    def _follow(self) -> None:
+        delivered: Frame | None = None
+        pause = _FRAME_SECONDS
+        while not self._is_stopping:
+            self.latest = frame = self._read()
+            is_busy = not delivered or _is_busy(frame, delivered)
+            audience = None if self._is_drawing else self._audience
+            if audience and frame != delivered and audience.pace.allows_frame():
+                self._is_drawing, self._notices, delivered = True, (), frame
+                audience.deliver(frame)
+            pause = _FRAME_SECONDS if is_busy else min(pause * 1.1, _IDLE_SECONDS)
+            if not frame.snapshot.behind and self._woken.wait(pause):
+                self._woken.clear()
+                pause = _FRAME_SECONDS
+
+    def _read(self) -> Frame:
         snapshot = self._session.snapshot()
         self._notices += snapshot.notices
         if self._log is None or self._log.path != snapshot.log_path:
@@ -67,50 +119,6 @@ class Feed:
         self._log.catch_up()
         snapshot = replace(snapshot, notices=self._notices)
         return Frame(snapshot, self._log, self._log.size, self._log.line_count)
-
-    def start(
-        self, pace: Pace, deliver: Callable[[Frame], object], fail: Callable[[], object]
-    ) -> None:
-        """After a delivery, there is no other until `frame_drawn` is called."""
-
-        def run() -> None:
-            try:
-                self._follow(pace, deliver)
-            except Exception as error:
-                self.failure = error
-                fail()
-
-        self._drawn.set()
-        self._thread = threading.Thread(target=run, name="feed", daemon=True)
-        self._thread.start()
-
-    def frame_drawn(self) -> None:
-        self._drawn.set()
-
-    def wake(self) -> None:
-        """For when a command is likely to have changed something."""
-        self._woken.set()
-
-    def stop(self) -> None:
-        self._stopping = True
-        self.wake()
-        if self._thread:
-            self._thread.join()
-
-    def _follow(self, pace: Pace, deliver: Callable[[Frame], object]) -> None:
-        delivered: Frame | None = None
-        pause = _FRAME_SECONDS
-        while not self._stopping:
-            frame = self.read()
-            is_busy = not delivered or _is_busy(frame, delivered)
-            if frame != delivered and self._drawn.is_set() and pace.allows_frame():
-                self._drawn.clear()
-                self._notices, delivered = (), frame
-                deliver(frame)
-            pause = _FRAME_SECONDS if is_busy else min(pause * 1.1, _IDLE_SECONDS)
-            if not frame.snapshot.behind and self._woken.wait(pause):
-                self._woken.clear()
-                pause = _FRAME_SECONDS
 
 
 def _is_busy(frame: Frame, before: Frame) -> bool:

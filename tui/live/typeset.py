@@ -9,7 +9,6 @@ from rich.text import Text
 from textual.strip import Strip
 
 _CONSOLE = Console(color_system=None, width=80, height=24)
-_LEVELS = "▁▂▃▄▅▆▇█"
 
 
 def to_strip(text: Text, width: int | None = None) -> Strip:
@@ -88,7 +87,3 @@ def hint(key: str, meaning: str) -> Text:
 def bar(fraction: float, width: int, colour: str) -> Text:
     filled = int(min(max(fraction, 0), 1) * width)
     return Text.assemble(("━" * filled, colour), ("─" * (width - filled), "dim bright_black"))
-
-
-def sparkline(fractions: Iterable[float]) -> str:
-    return "".join(_LEVELS[round(min(max(value, 0), 1) * 7)] for value in fractions)

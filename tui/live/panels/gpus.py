@@ -9,7 +9,8 @@ from ....core.machine.facts import Gpu, GpuReport
 from ....core.machine.overview import gpu_notes
 from ....core.session.snapshot import Snapshot
 from ....core.units import format_size
-from ..typeset import listed, sparkline, spread, wrapped
+from ...text.timeline import sparkline
+from ..typeset import listed, spread, wrapped
 from .entries import entry_rows
 from .panel import Panel
 

@@ -1,16 +1,18 @@
 """The timings tab: the timeline, the slowest and hungriest files, and the previous run."""
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 
 from rich.text import Text
 
 from ....core.session.snapshot import Snapshot
-from ....core.timings.timings import Comparison, Timings
-from ....core.units import counted, format_duration, format_size
+from ....core.timings.timings import Timings
+from ...text.output import Line
+from ...text.timeline import timeline_rows
+from ...text.timings import previous_run, tables, totals
 from ..typeset import listed, side_by_side, tail, wrapped
 from ..words import shortened
 from .panel import Panel
-from .timeline import timeline_rows
 
 _COLUMN = 36
 
@@ -34,19 +36,19 @@ class TimingsPanel(Panel):
         if not timings or timings.run != self.snapshot.run_id:
             yield Text("Reading…", "dim")
             return
-        yield from wrapped(_totals(timings), width)
+        yield from wrapped(listed(totals(timings)), width)
         if timings.previous:
-            yield from wrapped(_previous(timings.previous), width)
+            yield from wrapped(Text(previous_run(timings.previous), "dim"), width)
         yield Text()
         if not timings.jobs:
             yield Text("No job has run for long enough to be seen.", "dim")
             return
-        yield from timeline_rows(timings, width, max(height // 3, 4))
-        tables = [table for table in _tables(timings, max(height // 4, 5)) if table[1]]
-        across = min(max(width // _COLUMN, 1), len(tables))
-        for first in range(0, len(tables), across):
+        yield from map(_blocks, timeline_rows(timings, width, max(height // 3, 4)))
+        lists = tables(timings, max(height // 4, 5))
+        across = min(max(width // _COLUMN, 1), len(lists))
+        for first in range(0, len(lists), across):
             share = width // across
-            columns = [self._table(*table, share - 2) for table in tables[first : first + across]]
+            columns = [self._table(*table, share - 2) for table in lists[first : first + across]]
             yield Text()
             yield from side_by_side(columns, share)
         yield Text()
@@ -54,41 +56,22 @@ class TimingsPanel(Panel):
         trace = "For Perfetto: buildmedic timings --trace trace.json"
         yield from wrapped(Text(sampled + trace, "dim"), width)
 
-    def _table(self, title: str, rows: Sequence[tuple[Text, str]], width: int) -> list[Text]:
+    def _table(self, title: str, rows: Sequence[tuple[str, str]], width: int) -> list[Text]:
         table = [Text(title, "bold cyan")]
         for figure, file in rows:
             name = Text(tail(shortened(file, self.snapshot), width - 8))
             name.highlight_regex(r"^.*/", "dim")
-            table.append(Text.assemble(" " * (7 - len(figure)), figure, " ", name))
+            table.append(Text.assemble((figure.rjust(7), "bold"), " ", name))
         return table
 
 
-def _tables(timings: Timings, most: int) -> Iterator[tuple[str, list[tuple[Text, str]]]]:
-    slowest, hungriest = timings.slowest[:most], timings.hungriest[:most]
-    yield "Slowest", [(Text(format_duration(j.working_seconds), "bold"), j.file) for j in slowest]
-    yield "Most memory", [(Text(format_size(j.peak or 0), "bold"), j.file) for j in hungriest]
-    changes = timings.previous.changes[:most] if timings.previous else ()
-    yield "Against the previous run", [(_difference(c.now - c.before), c.file) for c in changes]
-
-
-def _difference(seconds: float) -> Text:
-    sign, colour = ("+", "yellow") if seconds > 0 else ("-", "green")
-    return Text(sign + format_duration(abs(seconds)), colour)
-
-
-def _totals(timings: Timings) -> Text:
-    of = f" of {timings.cores}" if timings.cores else ""
-    return listed(
-        [
-            Text(format_duration(timings.duration), "bold"),
-            counted(len(timings.jobs), "job"),
-            None if timings.busy_cores is None else f"{timings.busy_cores:.1f}{of} cores busy",
-            f"{format_size(timings.peak_memory)} at the peak" if timings.peak_memory else None,
-        ]
-    )
-
-
-def _previous(previous: Comparison) -> Text:
-    parts = [format_duration(previous.duration), counted(previous.jobs, "job")]
-    parts += [format_size(previous.peak_memory)] if previous.peak_memory else []
-    return Text(f"Previous run: {' · '.join(parts)}", "dim")
+def _blocks(line: Line) -> Text:
+    """Plain text has to draw a job as a rule; here it can be a filled block."""
+    row, colours = Text(), cycle(("blue", "cyan"))
+    for piece in line:
+        text, style = (piece, "") if isinstance(piece, str) else piece
+        if text.startswith("┣"):
+            text = "▏" + text[1:].replace("━", " ")
+            style = f"reverse {next(colours) if style == 'cyan' else style}"
+        row.append(text, style)
+    return row

@@ -1,59 +1,63 @@
 """Draws a run's jobs along a time axis, with the cores and memory that they used."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 
-from rich.cells import set_cell_size
-from rich.text import Text
-
-from ....core.timings.timeline import TimedJob
-from ....core.timings.timings import Load, Timings
-from ....core.units import format_duration
-from ..typeset import sparkline
+from ...core.timings.timeline import TimedJob
+from ...core.timings.timings import Load, Timings
+from ...core.units import format_duration
+from .output import Line, Piece
 
 _LABEL = 7
 _TICK = 16
 _MARKED = 3
+_LEVELS = "▁▂▃▄▅▆▇█"
 
 
-def timeline_rows(timings: Timings, width: int, most_lanes: int) -> Iterator[Text]:
+def timeline_rows(timings: Timings, width: int, most_lanes: int) -> Iterator[Line]:
     columns = max(width - _LABEL, 1)
     scale = columns / max(timings.duration, 0.001)
     lanes: list[list[TimedJob]] = [[] for _ in range(timings.lanes)]
     for job in timings.jobs:
         lanes[job.lane].append(job)
+    slowest = timings.slowest[: min(len(timings.jobs) // 3, _MARKED)]
     for number, jobs in enumerate(lanes[:most_lanes]):
-        lane = _lane(jobs, timings.slowest[: min(len(timings.jobs) // 3, _MARKED)], columns, scale)
-        yield Text.assemble((("" if number else "jobs").ljust(_LABEL), "dim"), lane)
+        lane = _lane(jobs, slowest, columns, scale)
+        yield (("" if number else "jobs").ljust(_LABEL), "dim"), *lane
     if len(lanes) > most_lanes:
-        yield Text(f"{'':{_LABEL}}and {len(lanes) - most_lanes} more at once", "dim")
+        yield ((f"{'':{_LABEL}}and {len(lanes) - most_lanes} more at once", "dim"),)
     if timings.load:
         cores = _by_column(timings.load, lambda load: load.cores, columns, scale)
         yield _graph("cores", cores, timings.cores or max(cores), "green")
         memory = _by_column(timings.load, lambda load: load.memory, columns, scale)
-        yield _graph("memory", memory, max(memory), "magenta")
+        yield _graph("memory", memory, max(memory), "cyan")
     ticks = (f"▏{format_duration(x / scale) if x else 0}" for x in range(0, columns - 6, _TICK))
-    yield Text(" " * _LABEL + "".join(tick.ljust(_TICK) for tick in ticks).rstrip(), "dim")
+    yield ((" " * _LABEL + "".join(tick.ljust(_TICK) for tick in ticks).rstrip(), "dim"),)
 
 
-def _lane(jobs: list[TimedJob], slowest: Sequence[TimedJob], columns: int, scale: float) -> Text:
+def sparkline(fractions: Iterable[float]) -> str:
+    return "".join(_LEVELS[round(min(max(value, 0), 1) * 7)] for value in fractions)
+
+
+def _lane(
+    jobs: list[TimedJob], slowest: Sequence[TimedJob], columns: int, scale: float
+) -> Iterator[Piece]:
     owners: list[TimedJob | None] = [None] * columns
     # Where jobs share a column, the longest is drawn.
     for job in sorted(jobs, key=lambda job: job.seconds):
         start = min(max(round(job.start * scale), 0), columns - 1)
         stop = min(max(round(job.end * scale), start + 1), columns)
         owners[start:stop] = [job] * (stop - start)
-    row, colours = Text(), cycle(("blue", "cyan"))
     for owner, cells in groupby(owners):
         length = len(list(cells))
         if owner is None:
-            row.append(" " * length)
+            yield " " * length
         else:
-            name = os.path.basename(owner.file) if length > 3 else ""
-            colour = "yellow" if owner in slowest else next(colours)
-            row.append(set_cell_size(f"▏{name}", length), f"reverse {colour}")
-    return row
+            # Only ASCII is sure to take one column a character.
+            name = os.path.basename(owner.file).encode("ascii", "replace").decode()
+            bar = f"┣{name if length > 4 else ''}".ljust(length, "━")[:length]
+            yield bar, "yellow" if owner in slowest else "cyan"
 
 
 def _by_column(
@@ -70,6 +74,6 @@ def _by_column(
     return [total / weight if weight else 0 for total, weight in zip(sums, weights, strict=True)]
 
 
-def _graph(label: str, values: list[float], top: float, colour: str) -> Text:
+def _graph(label: str, values: list[float], top: float, colour: str) -> Line:
     line = sparkline(value / top if top else 0 for value in values)
-    return Text.assemble((label.ljust(_LABEL), "dim"), (line, colour))
+    return (label.ljust(_LABEL), "dim"), (line, colour)

@@ -1,0 +1,24 @@
+"""Opens the live view on a session. The log is already being read while Textual is imported."""
+
+import gc
+import sys
+
+from ...core.session.session import Session
+from .feed import Feed
+
+
+def show(session: Session) -> None:
+    """Runs until the user leaves."""
+    # A key should not wait long for the analysis to give the interpreter up.
+    sys.setswitchinterval(0.001)
+    feed = Feed(session)
+    # Imports make many objects and no garbage; collections need never look at those.
+    gc.disable()
+    from .app import LiveApp
+
+    gc.freeze()
+    gc.enable()
+    try:
+        LiveApp(session, feed).run_in_terminal(before_hang_up=session.close)
+    finally:
+        feed.stop()
