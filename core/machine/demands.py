@@ -18,8 +18,9 @@ _RUNS_A_PROGRAM = ("execute_process", "exec_program", "add_custom_command", "add
 _READS_ITS_PATHS = (
     r"add_(subdirectory|library|executable)|(target_)?include(_directories)?|target_sources"
 )
-_DESCRIBES = r"(?i)git\S*\W+(-\S+\s+(\S+\s+)?)*describe\b|setuptools[_-]scm|versioneer|hatch-vcs"
-_UPDATES = r"(?i)git\S*\W+(-\S+\s+(\S+\s+)?)*submodule\W+(--quiet\W+)?update"
+_DESCRIBES = r"(?i)git.{0,200}\W(?<!-)describe\b|setuptools[_-]scm|versioneer|hatch-vcs"
+_UPDATES = r"\bsubmodule\W+(--quiet\W+)?update\b"
+_ONLY_TALKS = r"\b(echo|printf?|error|warning|message|raise|AC_MSG_[A-Z]+)\b"
 _SOURCE_PATH = r"(?<![^\s'\"])[\w./+-]+\.(?:c|cc|cpp|cxx|cu)\b"
 _SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
 _NEWEST_DROPPED_POLICY = 65  # CMake 4 has no OLD behaviour for policies from before 3.5

@@ -55,7 +55,7 @@ def gpu_notes(facts: Facts | None, report: GpuReport) -> tuple[Entry, ...]:
 def _rows(facts: Facts) -> Iterator[_Row]:
     used = facts.used
     for role, program in used.missing:
-        yield role, program, Mismatch("tool-missing", "not found")
+        yield role, "not found", Mismatch("tool-missing", f"the build asks for {program}")
     if used.cxx:
         yield "C++ compiler", _compiler(used.cxx), None
     if used.cc and not (used.cxx and used.cxx.cc == used.cc.cc):

@@ -5,7 +5,7 @@ import pytest
 
 from support.checkups import alarms, verdicts
 from support.projects import eventually, write_files
-from support.repositories import clone, commit, git, interrupted_clone, make_origin
+from support.repositories import MAKEFILE, clone, commit, git, interrupted_clone, make_origin
 
 FAIL, WARN = [("fail", "submodule-missing")], [("warn", "submodule-missing")]
 HEAD = "cmake_minimum_required(VERSION 3.16)\nproject(p NONE)\n"
@@ -101,3 +101,17 @@ def test_tags_matter_only_to_a_project_that_asks_for_them(tmp_path, command, opt
     commit(origin, {})
     project = clone(origin, tmp_path / "work", option)
     assert verdicts(project) == [("warn", "version-unknown")] * warns
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("all:\n\tgit submodule update --init\n", []),
+        ("all:\n\t@echo run git submodule update --init\n", FAIL),
+        ("FLAGS = git" + " -a" * 300 + "\n", FAIL),
+    ],
+    ids=["runs it", "only mentions it", "many options"],
+)
+def test_a_makefile_that_updates_submodules_itself(origin, tmp_path, line, expected):
+    project = clone(origin.project, tmp_path / "work")
+    assert verdicts(write_files(project, {"Makefile": MAKEFILE + line}), ["make"]) == expected
