@@ -101,7 +101,7 @@ class Analyser:
             toolchain=tuple(
                 m.line.text for m in identities if m.format.tool not in ("make", "ninja")
             ),
-            remarks=tuple(map(remark, ledger.asides(Role.REMARK))),
+            remarks=tuple(remark(mark, transcript) for mark in ledger.asides(Role.REMARK)),
         )
         if exit_code == 0:
             return findings

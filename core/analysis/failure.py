@@ -5,6 +5,7 @@ from itertools import takewhile
 from .blocks import block_of, joined
 from .breadcrumb import breadcrumb, tool_of
 from .diagnostic import diagnostic_lines, frames_of, is_users, user_frame
+from .distance import is_work
 from .findings import Failure, Frame
 from .formats.format import Role
 from .jobs import FailedJob
@@ -52,9 +53,16 @@ def describe(job: FailedJob, marks: list[Mark], ledger: Ledger, transcript: Tran
     )
 
 
-def remark(mark: Mark) -> Failure:
-    text = mark.line.text
-    return Failure(mark.number, text, mark.message, tool=mark.format.tool, context=(text,))
+def remark(mark: Mark, transcript: Transcript) -> Failure:
+    above = takewhile(lambda line: not is_work(line), transcript.before(mark.number, _LAST_LINES))
+    return Failure(
+        log_line=mark.number,
+        text=mark.line.text,
+        message=mark.message,
+        tool=mark.format.tool,
+        context=(mark.line.text,),
+        job_output=_shown([mark.line, *above][::-1]),
+    )
 
 
 def _place(error: Mark, lines: list[Line]) -> Frame | None:

@@ -50,8 +50,11 @@ class Ledger:
     def add(self, mark: Mark, offset: int) -> None:
         self.latest_offset = offset
         if mark.role in _ASIDES:
-            if len(self._asides[mark.role]) < _ASIDES[mark.role]:
-                self._asides[mark.role].setdefault(mark.line.text, mark)
+            asides = self._asides[mark.role]
+            if len(asides) < _ASIDES[mark.role]:
+                asides[mark.line.text] = mark
+                if mark.role is Role.REMARK:
+                    self._transcript.pin(offset)
             return
         if mark.role in ERRORS or mark.role is Role.SECOND_HAND:
             self._tally(mark)

@@ -13,7 +13,7 @@ _NUMBER = r"\d{1,9}"
 _WORDS = (
     # A timestamp: after the job and step in `gh run view`, and before a stream or a level.
     rf"(?:[^\t]{{1,99}}\t[^\t]{{1,99}}\t)?(?:{_DATE})?{_TIME}(?: \d\d[OE]\+?)?"
-    rf"(?: +(?:- )?{_LEVEL}(?: +-)?(?= (?!\d+: |at )|$)| \||:)?",
+    rf"(?: +(?:- )?{_LEVEL}(?: +-)?(?= (?!\d+[-:]|at )|$)| \||:)?",
     rf"{_LEVEL} (?:\d\d-\d\d |{_DATE}){_TIME}|[IWE]\d{{4}} {_TIME} +\d+ \S{{1,99}}\]",  # loggers
     rf"#{_NUMBER}(?: {_NUMBER}\.{_NUMBER}|(?= ERROR))|{_NUMBER}\.\d{{1,3}}|=> => #",  # BuildKit
     rf"{_NUMBER}:\d\d\.\d\d(?: [EW](?= ))?",  # mach

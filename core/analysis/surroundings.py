@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from .blocks import block_of
-from .distance import COMMAND, STATUS, WORK, is_work, within
+from .distance import COMMAND, WORK, is_work, within
 from .formats.format import Role
 from .formats.make import MAKE
 from .jobs import FailedJob
@@ -17,6 +17,7 @@ _OUTPUT_BEFORE = 80
 _OUTPUT_AFTER = 120
 _MOST_WARNINGS = 6
 
+_COMPILING = ("compiler", "gfortran", "nvcc", "msvc", "linker")
 _BUILDING = lazy(r"\] Building .{1,20} object (\S+)$")
 _DIRECTORY = lazy(rf"(?:{MAKE}|ninja:) [^*`'‘„«“]{{0,40}}[`'‘„«“]\s?(?P<path>.+?)\s?['’“»”]")
 _DIRECTORY_WORD = lazy("directory|Verzeichnis|répertoire|directorio|каталог|ディレクトリ|目录")
@@ -71,19 +72,14 @@ def job_name(job: FailedJob, transcript: Transcript) -> str | None:
 
 
 def command_of(job: FailedJob, transcript: Transcript) -> str | None:
-    relay = job.relay
-    if relay and relay.format.tool == "ninja":
-        lines = block_of(relay, transcript)[:1]
-        lines = [line for line in lines if line.number != job.error.number]
+    error = job.error
+    if job.relay and job.relay.format.tool == "ninja":
+        lines = [line for line in block_of(job.relay, transcript)[:1] if line != error.line]
     else:
-        lines = [
-            line for line in transcript.before(job.error.number, 60) if COMMAND.match(line.text)
-        ]
-        names = [name for name in (job.name, job.error.file) if name]
-        if len(lines) > 1:
-            ends = [name.rpartition("/")[2] for name in names]
-            named = [line for line in lines if any(end in line.text for end in ends)]
-            lines = named
+        lines = [line for line in transcript.before(error.number, 60) if COMMAND.match(line.text)]
+        if len(lines) > 1 or error.format.tool not in _COMPILING:
+            names = [name.rpartition("/")[2] for name in (job.name, error.file) if name]
+            lines = [line for line in lines if any(name in line.text for name in names)]
     # A line as long as the limit has lost its end.
     return lines[0].text if lines and len(lines[0].text) < LONGEST_LINE - 200 else None
 
@@ -123,21 +119,26 @@ def see_also(error: Mark, transcript: Transcript) -> tuple[str, ...]:
 def explaining_lines(
     error: Mark, diagnostic: list[Line], notices: list[Mark], transcript: Transcript
 ) -> tuple[str, ...]:
-    """Notices that share a name with the error, and what its own job complained of before it."""
+    """Notices that bear on the error, and what was complained of just before it."""
     names = _names(" ".join([error.message, *(line.text for line in diagnostic[-3:])]))
     found = [
         notice.line
         for notice in notices
-        if notice.number < error.number and names & _names(notice.line.text.partition("(")[0])
+        if notice.number < error.number and _bears_on(error, names, notice.line.text)
     ]
     for line in within(3 * WORK, transcript.before(diagnostic[0].number, 60), transcript):
         mark = transcript.mark(line)
         if mark and mark.role in (Role.NOTICE, Role.SUSPECT, Role.REMARK) and not is_work(line):
             found.append(line)
-        elif STATUS.match(line.text) and found:
-            break
     found.sort(key=lambda line: line.number)
     return tuple(dict.fromkeys(line.text for line in found))[-_MOST_WARNINGS:]
+
+
+def _bears_on(error: Mark, names: set[str], notice: str) -> bool:
+    # A language standard that was ignored can make any valid line an error.
+    if "-std=" in notice and "not supported" in notice:
+        return error.format.tool == "compiler"
+    return bool(names & _names(notice.partition("(")[0]))
 
 
 def _names(text: str) -> set[str]:

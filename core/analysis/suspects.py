@@ -8,7 +8,7 @@ from .distance import WORK, is_detail, is_work, within
 from .formats.format import ANNOUNCEMENTS, Format, Role
 from .lazy import lazy
 from .lines import Line, Mark
-from .standing import is_quoted_source
+from .lookalikes import is_quoted_source
 from .transcript import Transcript
 
 NEAR = 8 * WORK

@@ -6,6 +6,7 @@ from .findings import Outcome
 from .formats.format import ANNOUNCEMENTS, ERRORS, Role
 from .jobs import FailedJob, explain_relay, failed_jobs
 from .lines import Mark
+from .lookalikes import without_lookalikes
 from .second_hand import settle_second_hand
 from .standing import (
     ERROR_REACH,
@@ -13,7 +14,6 @@ from .standing import (
     from_first_real,
     start_of_run,
     without_forgiven,
-    without_lookalikes,
     without_tolerated,
 )
 from .suspects import (

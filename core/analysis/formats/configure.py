@@ -56,6 +56,12 @@ FORMATS = (
         r"|configure: (?:line )?\d+: [Ss]yntax error",
     ),
     Format(
+        Role.ERROR,
+        "configure",
+        "error: ",
+        r"^(?P<file>\S{1,600}\.(?:ac|am|in|m4)):(?P<line>\d+): error: (?P<message>.*)",
+    ),
+    Format(
         Role.SECOND_HAND,
         "configure",
         "is missing on your system|: error: ",

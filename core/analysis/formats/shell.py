@@ -41,6 +41,7 @@ FORMATS = (
         rf"^(?=.*(?:{NO_COMMAND}|: not found$|^Command '\S+' not found|{_SYSTEM_ERRORS}))"
         rf"(?!\w+(?:\.\w+)*(?:Error|Exception){COLON}){_SCRIPT}(?P<message>.*)",
     ),
+    Format(Role.SUSPECT, "shell", "sed: |awk: ", r"^(?:\S{0,99}/)?(?:sed|[gm]?awk): (?!.*warning)"),
     Format(Role.SUSPECT, "shell", _CMD_EXE, _CMD_EXE),
     Format(
         Role.SUSPECT,

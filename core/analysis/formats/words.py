@@ -43,7 +43,8 @@ COLON = r"(?:\s?:|：)"
 # gcc's severities: the word for error, with those for fatal or internal on either side.
 SEVERITY = (
     r"(?:fatal |catastrophic |internal compiler |[Ss]chwerwiegender |interner Compiler-"
-    r"|[Фф]атальная |внутренняя |致命的?|嚴重|コンパイラ内部|编译器内部|Fatal |Internal )?"
+    r"|[Фф]атальная |внутренняя |致命的?|嚴重|コンパイラ内部|编译器内部|内部编译器|Fatal "
+    r"|Internal )?"
     rf"(?:{ERROR}|Error|Erreur)"
     r"(?: [Ff]atale?| interne du compilateur| interno del compilador| компилятора)?"
 )

@@ -1,0 +1,54 @@
+"""Sets aside lines that have the form of an error and are none, judging by their neighbours."""
+
+from .formats.format import Role
+from .lazy import lazy
+from .lines import Mark
+from .transcript import Transcript
+
+_PROBE_FILE = lazy(
+    r"\bconftest\.|\bcmTC_|CMakeTmp|CMakeScratch|_configtest|\bflagcheck\.|sanitycheck|\btestfile\."
+    r"|\bconfig-temp/|\bffconf\.|\btmp\w{6,8}(?:[/\\](?:test|check\w*))?\.(?:c|cpp|o)\b"
+    r"|^/tmp/[A-Za-z]\w{9,}\.c:"
+)
+_PROBE_NAME = lazy(r"(?:conf)?test\.c(?:pp)?$")
+_LOGGED_CHECK = lazy(r"configure:\d+: \$\? = ")
+_CARETS = lazy(r"[ ~]*\^[ ~^]*$")
+
+
+def is_quoted_source(mark: Mark, transcript: Transcript) -> bool:
+    following = transcript.line(mark.number + 1)
+    return bool(following and not mark.captures.get("line") and _CARETS.match(following.text))
+
+
+def _is_probe(error: Mark, transcript: Transcript) -> bool:
+    """Whether a configure check printed the error. Such checks are expected to fail."""
+    if _PROBE_FILE.search(error.line.text):
+        return True
+    if any(_LOGGED_CHECK.match(line.text) for line in transcript.after(error.number, 3)):
+        return True
+    previous = transcript.line(error.number - 1)
+    if previous is None or error.file:
+        return False
+    # MSVC echoes the name of what it compiles.
+    return bool(_PROBE_NAME.match(previous.text) or _PROBE_FILE.search(previous.text))
+
+
+def _is_cut_off(error: Mark, transcript: Transcript) -> bool:
+    """Whether the assembler chokes on half a line, because the compiler that fed it was killed."""
+    above = transcript.before(error.number, 4)
+    return error.file == "{standard input}" and any("end of file" in line.text for line in above)
+
+
+def without_lookalikes(marks: list[Mark], transcript: Transcript) -> list[Mark]:
+    """A compiler's last word goes with the errors before it."""
+    kept = []
+    dropping = False
+    for mark in marks:
+        if mark.role is Role.ERROR:
+            tests = (_is_probe, is_quoted_source, _is_cut_off)
+            dropping = any(test(mark, transcript) for test in tests)
+        elif not mark.format.local:
+            dropping = False
+        if not dropping:
+            kept.append(mark)
+    return kept
