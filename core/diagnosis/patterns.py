@@ -22,8 +22,8 @@ _TOKEN = re.compile(
 
 class Pattern(msgspec.Struct, frozen=True, array_like=True):
     source: str
-    literals: tuple[str, ...]
-    """Lower-case text that every match contains, longest first."""
+    needs: tuple[tuple[str, ...], ...]
+    """Lower-case texts. A match contains one from each of the tuples; the rarest comes first."""
 
     def compiled(self) -> re.Pattern[str]:
         return re.compile(expand(self.source), _FLAGS)
@@ -31,7 +31,8 @@ class Pattern(msgspec.Struct, frozen=True, array_like=True):
 
 def pattern(source: str) -> Pattern:
     source = source.replace("'", '"')
-    return Pattern(source, tuple(sorted(_literals(source), key=len, reverse=True)))
+    needs = filter(_rarity, _needs(_TOKEN.finditer(source)))
+    return Pattern(source, tuple(sorted(needs, key=_rarity, reverse=True)))
 
 
 def expand(source: str) -> str:
@@ -49,23 +50,40 @@ def _expand_token(token: re.Match[str]) -> str:
     return token[0].replace("\\ ", " ").replace(" ", r"\s")
 
 
-def _literals(source: str) -> list[str]:
-    runs, depth = [""], 0
-    for token in _TOKEN.finditer(source):
-        if token.lastgroup == "text" and not depth:
-            runs[-1] += token[0].removeprefix("\\").lower()
-            continue
-        if token.lastgroup == "open":
-            depth += 1
-        elif token[0] == ")":
-            depth -= 1
-        elif token[0] == "|" and not depth:
-            return []
-        elif token.lastgroup == "repeat":
-            runs[-1] = runs[-1][:-1]
-        if runs[-1]:
-            runs.append("")
-    return [run for run in runs if run.strip()]
+def _needs(tokens: Iterator[re.Match[str]]) -> list[tuple[str, ...]]:
+    """What a match must contain of the tokens up to the end of this group."""
+    branches: list[list[tuple[str, ...]]] = [[]]
+    last: list[tuple[str, ...]] = []  # of the latest item, which a repeat would make optional
+    in_text = False
+    for token in tokens:
+        kind = token.lastgroup
+        if token[0] == ")":
+            break
+        if kind == "text":
+            text = token[0].removeprefix("\\").lower()
+            if in_text:
+                last = [(last[0][0] + text,)]
+            else:
+                branches[-1] += last
+                last = [(text,)]
+        elif kind == "repeat":
+            last = [(last[0][0][:-1],)] if in_text else []
+        else:
+            branches[-1] += last
+            inner = _needs(tokens) if kind == "open" else []
+            last = [] if token[0].endswith("!") else inner
+            if token[0] == "|":
+                branches.append([])
+        in_text = kind == "text"
+    branches[-1] += last
+    if len(branches) == 1:
+        return branches[0]
+    rarest = (max(needs, key=_rarity, default=("",)) for needs in branches)
+    return [tuple(word for words in rarest for word in words)]
+
+
+def _rarity(words: tuple[str, ...]) -> int:
+    return min(map(len, words))
 
 
 class Text:
@@ -80,10 +98,12 @@ class Text:
         """Each pattern's first match. Compiling costs more than searching, so few are compiled."""
         contains = self._folded.__contains__
         for candidate in patterns:
-            if all(map(contains, candidate.literals)) and (
-                match := candidate.compiled().search(self.uniform)
-            ):
-                yield match
+            for words in candidate.needs:
+                if not any(map(contains, words)):
+                    break
+            else:
+                if match := candidate.compiled().search(self.uniform):
+                    yield match
 
     def quote(self, match: re.Match[str]) -> str:
         """The lines that hold a match, as they were printed."""

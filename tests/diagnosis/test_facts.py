@@ -88,6 +88,15 @@ def test_the_compilers_version_decides_between_a_flag_and_a_newer_one(version, e
     assert f"The compiler is g++ {version} (/opt/bin/g++)." in cause.evidence
 
 
+def test_a_name_that_the_default_standard_has_lacks_its_include():
+    log = (
+        "g++ -c a.cc -o a.o\na.cc:2:6: error: 'filesystem' in namespace 'std' does not name a type"
+    )
+    compiler = Compiler("gcc", "12.2.0", cxx="g++", cc="gcc", default_standard=17)
+    assert cause_of(log, facts=Facts(used=Used(cxx=compiler))).id == "source-error"
+    assert cause_of(log).id == "language-standard"
+
+
 @pytest.mark.parametrize("state", ["never-fetched", "emptied"])
 @pytest.mark.parametrize(
     "log",

@@ -17,7 +17,22 @@ try:
 except ImportError:
     import sre_parse as parser
 
-PIECES = ["a", "B", "ab", " ", r"\.", ".", "[ab]", r"\w", "(?:a|b)", "(ab)", "(?!b)", r"\b", "|"]
+PIECES = [
+    "a",
+    "B",
+    "ab",
+    " ",
+    r"\.",
+    ".",
+    "[ab]",
+    r"\w",
+    "(?:a|b)",
+    "(ab)",
+    "(a(?:b|)|bb?)",
+    "(?!b)",
+    r"\b",
+    "|",
+]
 REPEATS = ["", "", "", "?", "*", "+", "{2}", "{0,2}", "*?"]
 
 
@@ -25,7 +40,7 @@ def found(source, text):
     return next(Text(text.split("\n"), text).matches([pattern(source)]), None)
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(derandomize=True, max_examples=1000, deadline=None)
 @given(
     st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(REPEATS)), max_size=4),
     st.text("abAB. \n", max_size=8),
@@ -76,7 +91,7 @@ def test_a_line_of_megabytes_is_diagnosed_by_its_ends(filler):
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.data())
 def test_no_text_raises(data):
-    literals = [w for rule in load_rulebook().rules for p in rule.patterns for w in p.literals]
+    literals = [p.needs[0][0] for rule in load_rulebook().rules for p in rule.patterns if p.needs]
     words = st.one_of(st.sampled_from(literals), st.text(max_size=5))
     lines = data.draw(st.lists(st.lists(words, max_size=5).map(" ".join), min_size=1, max_size=4))
     failure = Failure(1, lines[0], context=tuple(lines), job_output=tuple(lines))

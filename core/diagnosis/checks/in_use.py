@@ -7,6 +7,7 @@ from ..scene import Scene
 
 _GCC_IN_LOG = (
     r"/include/c\+\+/(\d[\d.]{0,10})/",
+    r"/lib/gcc/[\w-]{1,60}/(\d[\d.]{0,10})/include/c\+\+/",
     r"(?:CXX|C) compiler identification is GNU (\d[\d.]{0,10})",
     r"compiler for the host machine: .{0,200}?\(gcc (\d[\d.]{0,10})",
 )
@@ -20,7 +21,8 @@ _CUDA_IN_LOG = (
 
 def compiles_cuda(scene: Scene) -> bool:
     failure = scene.failure
-    return failure.tool == "nvcc" or bool(re.search(r"\.cuh?\b", f"{failure.job} {failure.file}"))
+    names = f"{failure.job} {failure.file} {failure.command} {failure.context[:20]}"
+    return failure.tool == "nvcc" or bool(re.search(r"\.cuh?\b|\bnvcc\b", names))
 
 
 def failed_compiler(scene: Scene) -> Compiler | None:

@@ -18,9 +18,9 @@ def made_by_another_job(scene: Scene, details: Details) -> Verdict | None:
         path = posixpath.dirname(path)
         step = rf"^mkdir (?:-p )?{re.escape(path)}/?$"
     elif path:
-        step = rf"\s{_MAKES} ?(?:\S{{0,300}}/)?{re.escape(posixpath.basename(path))}(?![\w.])"
+        step = rf"(?<!\S){_MAKES} ?(?:\S{{0,300}}/)?{re.escape(posixpath.basename(path))}(?![\w.])"
     elif library := details.get("library"):
         path = f"lib{library}"
-        step = rf"\s{_MAKES} (?:\S{{0,300}}/)?{re.escape(path)}\.(?:a|so)\b"
+        step = rf"(?<!\S){_MAKES} (?:\S{{0,300}}/)?{re.escape(path)}\.(?:a|so)\b"
     made = re.search(step, log.uniform, re.MULTILINE) if path else None
-    return noted(f"Another job ran: {made[0].strip()}", target=path) if made else None
+    return noted(f"Another job ran: {log.quote(made)}", target=path) if made else None

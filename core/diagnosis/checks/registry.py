@@ -55,6 +55,7 @@ _MODULES = {
         "standard-include",
         "compiler-lacks-feature",
         "standard-already-on",
+        "newer-than-accepted",
     ),
 }
 CHECKS = {name: module for module, names in _MODULES.items() for name in names}

@@ -2,7 +2,7 @@
 
 import re
 
-from ...machine.compatibility import numbers, standard_number, standard_year, takes_standard
+from ...machine.compatibility import major, numbers, standard_number, standard_year, takes_standard
 from ..scene import Scene
 from ..standard_library import HEADER_OF, arrival_of_header, arrival_of_name
 from .in_use import failed_compiler
@@ -58,8 +58,25 @@ def compiler_lacks_feature(scene: Scene, details: Details) -> Verdict | None:
 
 def standard_already_on(scene: Scene, details: Details) -> Verdict | None:
     needed = _needed(details)
-    flag = _flag_reaching(scene, needed) if needed else None
-    return noted(f"The command already has {flag}") if flag else None
+    if needed is None:
+        return None
+    if flag := _flag_reaching(scene, needed):
+        return noted(f"The command already has {flag}")
+    command, compiler = scene.failure.command, failed_compiler(scene)
+    if not (command and compiler and compiler.default_standard) or "-std" in command:
+        return None
+    if standard_year(compiler.default_standard) < standard_year(needed):
+        return None
+    return noted(f"{compiler.label} defaults to C++{compiler.default_standard}")
+
+
+def newer_than_accepted(scene: Scene, details: Details) -> Verdict | None:
+    """Refuses only a gcc that is known to be `max_version` or older."""
+    compiler = failed_compiler(scene)
+    if compiler and compiler.family == "gcc":
+        accepted = major(compiler.version) <= major(details.get("max_version", ""))
+        return None if accepted else Verdict()
+    return Verdict()
 
 
 def _needed(details: Details) -> int | None:
