@@ -23,7 +23,7 @@ from .culprit import (
 )
 from .overrides import Override, chosen_by, laid_over
 from .plan import Plan, Rehearsal
-from .reconfigure import configuring, outermost_configurable
+from .reconfigure import configuring, outermost_configurable, redoing
 from .scripts import mentions
 from .steps.edit import EditFile
 from .steps.recompile import Recompile
@@ -74,7 +74,7 @@ def plan_of_edits(
     case: Case, id: str, title: str, edits: Sequence[EditFile], tweak: Tweak, rebuilds: str
 ) -> Plan:
     """For a value that the project's scripts hard-code. Its build notices the edit by itself."""
-    steps = (*edits, *keeping_objects_true(case, everything=True))
+    steps = (*edits, *redoing(case, owner(case)), *keeping_objects_true(case, everything=True))
     trial = _trial(case, lambda build: Setting(), tweak, edits)
     return Plan(id, title, steps, rebuilds=rebuilds, rehearsal=trial)
 

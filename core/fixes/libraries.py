@@ -3,14 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
+from ..buildsystems.reading import read_text
 from .commands import run_command
 from .culprit import Invocation
-from .products import is_binary
+from .products import SOURCE_SUFFIXES, is_binary, walk
 
 # A shared object's names come near its start, and an archive's index at its very start.
 _NAMES_WITHIN = 2 << 20
+_MOST_FILES = 100_000
 # These define the C library's names over again.
 _INTERPOSERS = r"lib(\w*san|c|c_malloc_debug|memusage|jemalloc|tcmalloc\w*|gprofng|.*fake.*)[.]"
 
@@ -30,6 +33,8 @@ def defining(symbol: str, link: Invocation, environment: Mapping[str, str]) -> I
     name = re.search(r"(\w+)(?:<.*>)?(?:\[abi:\w+\])?(?:\(|$)", symbol)
     if name is None or symbol == "main":
         return
+    # As it stands in a symbol table: whole for C, and after its length once mangled.
+    spelling = f"{symbol}\0" if name[1] == symbol else f"{len(name[1])}{name[1]}"
     seen = set()
     for path in _candidates(link, environment):
         real = os.path.realpath(path)
@@ -39,13 +44,22 @@ def defining(symbol: str, link: Invocation, environment: Mapping[str, str]) -> I
         if not is_binary(path):
             continue
         with path.open("rb") as file:
-            if name[1].encode() not in file.read(_NAMES_WITHIN):
+            if spelling.encode() not in file.read(_NAMES_WITHIN):
                 continue
         table = ("-g",) if path.suffix == ".a" else ("-D",)
         command = ("nm", *table, "-C", "--defined-only", str(path))
         listed = run_command(command, os.sep, environment).output
         if re.search(rf"(?m)^\w+ [A-Ziu] {re.escape(symbol)}(@@.*)?$", listed):
             yield str(path)
+
+
+def is_defined_in_sources(symbol: str, folder: str) -> bool:
+    """Then a library that happens to have the same name in it is not what is missing."""
+    definition = re.compile(rb"\b%b\s*\([^;(){}]*\)\s*\{" % re.escape(symbol.encode()))
+    paths = (parent / name for parent, _, files in walk(Path(folder)) for name in files)
+    sources = (path for path in islice(paths, _MOST_FILES) if path.suffix in SOURCE_SUFFIXES)
+    texts = (os.fsencode(read_text(str(path))) for path in sources)
+    return any(symbol.encode() in text and definition.search(text) for text in texts)
 
 
 def _candidates(link: Invocation, environment: Mapping[str, str]) -> Iterator[Path]:

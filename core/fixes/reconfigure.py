@@ -12,7 +12,8 @@ from .case import Case
 from .change import Change
 from .culprit import configurable, failed_configuring, generated, inner_builds
 from .steps.afresh import StartAfresh
-from .steps.configure import Configure, RedoSubBuild
+from .steps.configure import Configure
+from .steps.redo import Redo
 
 
 def configure_again(case: Case) -> tuple[Change, ...]:
@@ -34,9 +35,9 @@ def configuring(
     case: Case, build: Build, setting: Setting, words: tuple[str, ...] = ()
 ) -> tuple[Change, ...]:
     """`words` must be in the failed job's command afterwards."""
-    stamp = _stamp(case, build)
+    redo = redoing(case, build)
     # A folder that never configured is started afresh too: that is the only exact way back.
-    fresh = build.system != "autotools" and (setting.fresh or not (stamp or generated(build)))
+    fresh = build.system != "autotools" and (setting.fresh or not (redo or generated(build)))
     step = configure_step(build, replace(setting, fresh=fresh))
     if step is None:
         return ()
@@ -53,11 +54,10 @@ def configuring(
         words=words,
         old_error=failure.message or failure.text if failure and may_fail else None,
     )
-    steps = (configure, RedoSubBuild(stamp)) if stamp else (configure,)
     if not fresh:
-        return steps
+        return configure, *redo
     former = build.configure_step(Setting(fresh=True))
-    return StartAfresh(build.build_folder, build.in_source, former), *steps
+    return StartAfresh(build.build_folder, build.in_source, former), configure, *redo
 
 
 def configure_step(build: Build, setting: Setting) -> Step | None:
@@ -68,10 +68,12 @@ def configure_step(build: Build, setting: Setting) -> Step | None:
     return step
 
 
-def _stamp(case: Case, build: Build) -> str | None:
-    """The file that tells its parent that it is built, if it is an ExternalProject."""
-    for parent in (case.build, *inner_builds(case)):
-        for project in parent.external_projects if isinstance(parent, CMakeBuild) else ():
-            if project.build_folder == build.build_folder:
-                return f"{project.stamp_folder}/{project.name}-build"
-    return None
+def redoing(case: Case, build: Build) -> tuple[Redo, ...]:
+    """If it is an ExternalProject, which its parent builds only while it has no stamp."""
+    return tuple(
+        Redo(f"the sub-build {project.name}", f"{project.stamp_folder}/{project.name}-build")
+        for parent in (case.build, *inner_builds(case))
+        if isinstance(parent, CMakeBuild)
+        for project in parent.external_projects
+        if project.build_folder == build.build_folder != parent.build_folder
+    )

@@ -58,7 +58,7 @@ def switch_plan(
     plan = plan_for(case, id, title, turn, first=steps, recompile=True, rebuilds="everything")
     if plan is None:
         return None
-    caution = "Its programs load libraries from its conda folder, so keep that." if scripts else ""
+    caution = "Its programs load libstdc++ from its conda folder: keep that." if scripts else ""
     rehearsal = plan.rehearsal if failed_configuring(case) else _trial(case, compiler)
     return replace(plan, rehearsal=rehearsal, caution=caution)
 

@@ -147,17 +147,16 @@ def test_a_compiler_that_the_project_hard_codes_is_edited(tmp_path):
 def test_a_conda_gcc_finds_system_libraries_and_its_extensions_load(tmp_path):
     source = """
         #include <format>
-        #include <openssl/crypto.h>
-        extern "C" int length() { return std::format("{}", OpenSSL_version_num()).size(); }
+        #include <zlib.h>
+        extern "C" int same() { return std::format("{}", zlibVersion()) == ZLIB_VERSION; }
     """
-    makefile = "a.so: a.cc\n\t$(CXX) -std=c++20 -shared -fPIC a.cc -lcrypto -o a.so\n"
-    project = Project(
-        tmp_path, {"Makefile": f"CXX = {program('g++-11')}\n{makefile}", "a.cc": source}
-    )
+    makefile = "a.so: a.cc\n\t$(CXX) -std=c++20 -shared -fPIC a.cc -lz -o a.so\n"
+    project = Project(tmp_path, {"Makefile": f"CXX = {program('g++')}\n{makefile}", "a.cc": source})
     project.last_on_path(toolchain("gcc14") / "bin")
     project.fails("make", cause="compiler-too-old")
-    assert project.fix("switch-compiler")["title"].startswith("Build with g++ 1")
-    load = "from ctypes import CDLL; CDLL('libstdc++.so.6'); assert CDLL('./a.so').length()"
+    passed = next(fix["id"] for fix in project.offers() if fix["trial"] == "passed")
+    project.fix(passed)
+    load = "from ctypes import CDLL; CDLL('libstdc++.so.6'); assert CDLL('./a.so').same()"
     project.shell(sys.executable, "-c", load)
 
 

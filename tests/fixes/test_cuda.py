@@ -2,11 +2,11 @@
 
 import pytest
 
-from support.fixing import Project, cmake_lists
+from support.fixing import Project, cmake_lists, external
 from support.tools import toolchain
 
 KERNEL = "__global__ void k() {}\n"
-MAKEFILE = "k.o: k.cu\n\tnvcc $(NVCCFLAGS) -c k.cu\n"
+MAKEFILE = "k.o: k.cu\n\tnvcc $(NVCCFLAGS) -c k.cu -o k.o\n"
 
 
 @pytest.fixture
@@ -29,14 +29,24 @@ def test_a_configure_command_that_asks_for_too_new_an_architecture(cuda_project)
     assert project.cache()["CMAKE_CUDA_ARCHITECTURES"] == "100"
 
 
-def test_only_the_hard_coded_entry_is_edited(cuda_project):
-    flags = "BATCH = 100\nNVCCFLAGS = -gencode arch=compute_100,code=sm_100 -DBATCH=$(BATCH)\n"
-    project = cuda_project(
-        {"Makefile": "include vendor/cuda.mk\n" + MAKEFILE, "vendor/cuda.mk": flags, "k.cu": KERNEL}
-    )
-    project.fails("make", cause="cuda-arch-unsupported")
+def test_only_the_hard_coded_entry_of_a_vendored_sub_build_is_edited(cuda_project):
+    body = """
+        set(BATCH "100")
+        string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_100,code=sm_100")
+        add_library(k OBJECT k.cu)
+    """
+    files = {
+        "CMakeLists.txt": cmake_lists(external("warp"), "NONE"),
+        "warp/CMakeLists.txt": cmake_lists(body, "CUDA"),
+        "warp/unused.cmake": "set(ARCHS 100)\n",
+        "warp/k.cu": KERNEL,
+    }
+    project = cuda_project(files)
+    project.configure()
+    project.fails("make", "-C", "build", "-j2", cause="cuda-arch-unsupported")
+    before = project.sources()
     project.fix("cuda-architecture", by_id=True)
-    assert (project.folder / "vendor/cuda.mk").read_text() == flags.replace("_100", "_90")
+    assert project.sources() == {k: v.replace(b"_100", b"_90") for k, v in before.items()}
     project.undo()
     project.fails(cause="cuda-arch-unsupported")
 
@@ -53,7 +63,7 @@ def test_a_bundled_cub_is_set_aside_and_never_cleaned_away(cuda_project):
     project.fix("cub")
     project.buildmedic("fixes", "--clean", "--yes")
     project.undo()
-    assert before.items() <= project.contents().items()
+    assert project.contents() == before
 
 
 def test_the_qualifier_names_the_projects_own_namespace(cuda_project):

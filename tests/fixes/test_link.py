@@ -94,3 +94,14 @@ def test_a_printed_line_cannot_make_a_fix_run_anything(tmp_path):
     project.buildmedic("sh", "build.sh")
     assert project.buildmedic("fix", "--yes").returncode != 0
     assert project.contents() == before
+
+
+def test_the_projects_own_function_is_not_taken_from_a_system_library(tmp_path):
+    files = {
+        "Makefile": "a: a.o\n",
+        "a.c": "int compress(void); int main() { return compress(); }\n",
+        "forgotten.c": "int compress(void) { return 0; }\n",
+    }
+    project = Project(tmp_path, files)
+    project.fails("make", cause="link-undefined-symbol")
+    assert project.offers() == []

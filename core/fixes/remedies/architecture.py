@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...buildsystems.answers import Change as Setting
 from ...buildsystems.build import Build
 from ...buildsystems.flags import gencodes
-from ...machine.architectures import best_for, parse
+from ...machine.architectures import best_for, parse, will_run
 from ...machine.facts import Toolkit
 from ..adjust import plan_for, plan_of_edits
 from ..case import Case
@@ -31,6 +31,7 @@ def cuda_architecture(case: Case) -> Iterator[Plan]:
     # nvcc names only the first that it rejects.
     asked = [*case.facts.used.architectures, *spelt_out(" ".join(job.words) if job else "")]
     swaps = stand_ins(toolkit, gpus, [*asked, case.detail("architecture") or ""])
+    swaps = swaps or _for_another_gpu(case, toolkit)
     wanted = _wanted(case, toolkit, asked, swaps)
     title = f"Build for architecture {', '.join(wanted)}"
     by_knob = plan_for(
@@ -49,6 +50,16 @@ def cuda_architecture(case: Case) -> Iterator[Plan]:
         replacing.insert(0, by_knob)
     caution = "" if gpus else "No GPU is visible here: check that this suits the one it is for."
     yield from (replace(plan, caution=caution) for plan in replacing if plan)
+
+
+def _for_another_gpu(case: Case, toolkit: Toolkit) -> dict[str, str]:
+    """If the toolkit takes what was asked for, but none of it runs here, one entry must change."""
+    asked = parse(case.facts.used.architectures)
+    unserved = (gpu for gpu in case.facts.gpus.capabilities if not will_run(asked, gpu))
+    needed = next(filter(None, (best_for(toolkit, gpu) for gpu in unserved)), None)
+    if needed is None or not asked:
+        return {}
+    return {min(asked, key=lambda each: abs(each.number - needed.number)).name: needed.name}
 
 
 def _wanted(case: Case, toolkit: Toolkit, asked: list[str], swaps: Mapping[str, str]) -> list[str]:
@@ -83,7 +94,7 @@ def _replacing(case: Case, swaps: Mapping[str, str]) -> Iterator[Plan | None]:
         case, _ID, title, turn, within=build, tweak=tweak, recompile=True, rebuilds=_REBUILDS
     ):
         yield plan
-    purpose = f"replace {', '.join(swaps)}, which this nvcc does not know"
+    purpose = f"replace architecture {', '.join(swaps)}, and nothing else"
     rewrite = partial(in_script, swaps=swaps)
     if changes := edits(build, purpose, rewrite) or edits(case.build, purpose, rewrite):
         yield plan_of_edits(case, _ID, f"{title}, by an edit", changes, tweak, _REBUILDS)

@@ -10,7 +10,7 @@ from ...machine.compatibility import accepts_host, major, numbers, standard_numb
 from ...machine.facts import Compiler
 from ..case import Case
 from ..change import Advice
-from ..culprit import failed_language
+from ..culprit import failed_invocation, failed_language
 from ..plan import Plan
 from ..steps.install import Install, conda_command, toolchain_prefix
 from ..switching import switch_plan
@@ -48,13 +48,23 @@ def _in_use(case: Case) -> Compiler | None:
     on_host = failed_language(case) == "cuda" or (
         case.cause and case.cause.id == "cuda-host-compiler"
     )
-    return (used.cuda_host if on_host else None) or used.cxx or used.cc
+    return (used.cuda_host if on_host else None) or used.cxx or used.cc or _of_failed_job(case)
+
+
+def _of_failed_job(case: Case) -> Compiler | None:
+    """For builds that do not say beforehand, such as setuptools."""
+    job = failed_invocation(case)
+    program = os.path.realpath(case.build.which(job.words[0]) or "") if job else None
+    for compiler in case.facts.compilers:
+        if program in (os.path.realpath(path) for path in (compiler.cc, compiler.cxx) if path):
+            return compiler
+    return None
 
 
 def _others(case: Case) -> list[Compiler]:
     """The system's before conda's, then the same family, then the newest."""
     used, current = case.facts.used, _in_use(case)
-    roles = [each for each in (used.cxx or used.cc, used.cuda_host) if each]
+    roles = [each for each in (used.cxx or used.cc or current, used.cuda_host) if each]
     missing = case.cause is not None and case.cause.id == "compiler-missing"
 
     def is_new(compiler: Compiler) -> bool:

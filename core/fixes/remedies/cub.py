@@ -11,8 +11,10 @@ from ..change import Advice
 from ..culprit import failed_invocation, inside, owner
 from ..flagging import flag_plan
 from ..plan import Plan
+from ..reconfigure import redoing
 from ..steps.edit import EditFile
 from ..steps.move import MoveAside
+from ..steps.redo import Redo
 from ..trials.hidden import HiddenFolderTrial
 
 _FUNCTOR = """\
@@ -58,18 +60,24 @@ def _bundled_copy(case: Case) -> str | None:
 def _set_aside(case: Case, bundled: str) -> Plan:
     homes = (owner(case).source_folder, case.project_root, case.build.build_folder)
     sources = next(home for home in homes if inside(bundled, home))
+    move = MoveAside(os.path.dirname(bundled), (bundled,), f"the bundled {bundled}", products=False)
     return Plan(
         "cub",
         "Set the bundled CUB aside, and use the toolkit's",
-        (
-            MoveAside(
-                os.path.dirname(bundled), (bundled,), f"the bundled {bundled}", products=False
-            ),
-        ),
+        (move, *_forgetting_the_object(case), *redoing(case, owner(case))),
         rebuilds="every file that includes CUB",
         caution="That it compiles does not show that its results are the same: run the tests.",
         rehearsal=HiddenFolderTrial(sources, bundled),
     )
+
+
+def _forgetting_the_object(case: Case) -> Iterator[Redo]:
+    """Once compiled without the bundled copy, it would not notice that copy's return."""
+    job = failed_invocation(case)
+    if job and "-o" in job.words[:-1]:
+        path = os.path.join(job.cwd, job.words[job.words.index("-o") + 1])
+        if path.endswith(".o") and not os.path.exists(path):
+            yield Redo(os.path.basename(path), path)
 
 
 def _sources(case: Case) -> list[str]:

@@ -12,6 +12,7 @@ from ..case import Case
 from ..culprit import build_holding, failed_invocation, failed_language, inside, owner
 from ..flagging import flag_plan, for_host
 from ..plan import Plan
+from ..reconfigure import redoing
 from ..steps.edit import EditFile
 from ..trials.job import JobTrial
 from ..trials.relink import RelinkTrial, named_objects
@@ -71,7 +72,7 @@ def _include_in_source(case: Case, header: str) -> Plan | None:
     return Plan(
         "include-in-source",
         f"Add #include <{header}> to {path.name}",
-        (edit,),
+        (edit, *redoing(case, owner(case))),
         rebuilds=f"what depends on {path.name}",
         rehearsal=JobTrial(lambda failed: failed.adding("-include", header)),
     )

@@ -16,7 +16,7 @@ from ..case import Case
 from ..change import Change
 from ..culprit import Invocation, failed_invocation, inside, owner
 from ..flagging import by_wrapper, has_its_way
-from ..libraries import defining, linker_folders
+from ..libraries import defining, is_defined_in_sources, linker_folders
 from ..plan import Plan
 from ..products import is_binary
 from ..settings import after_the_project, has_the_last_word
@@ -43,7 +43,9 @@ def _libraries(case: Case, link: Invocation | None) -> list[str]:
     symbol = case.detail("symbol")
     if link is None or symbol is None:
         return []
-    return list(islice(defining(symbol, link, case.build.environment), _MOST_OFFERED))
+    paths = list(islice(defining(symbol, link, case.build.environment), _MOST_OFFERED))
+    own = [path for path in paths if inside(path, case.build.build_folder)]
+    return own if paths == own or is_defined_in_sources(symbol, case.project_root) else paths
 
 
 def _plan(case: Case, link: Invocation | None, path: str) -> Plan | None:

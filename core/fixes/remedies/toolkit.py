@@ -12,7 +12,7 @@ from ...machine.compatibility import accepts_host, driver_verdict, framework_ver
 from ...machine.facts import Compiler, Toolkit
 from ..adjust import plan_for
 from ..case import Case
-from ..culprit import Invocation, failed_invocation
+from ..culprit import Invocation, failed_invocation, owner
 from ..gencodes import stand_ins, with_stand_ins
 from ..plan import Plan
 from ..settings import combined
@@ -41,6 +41,9 @@ def _may_help(case: Case, toolkit: Toolkit) -> bool:
         return False
     if (wanted := case.detail("architecture")) and wanted not in toolkit.architectures:
         return False
+    is_about_host = case.cause is not None and case.cause.id == "cuda-host-compiler"
+    if is_about_host and used.cuda_host and accepts_host(toolkit, used.cuda_host) is False:
+        return False
     framework = used.framework.cuda if used.framework else None
     if framework and framework_verdict(toolkit.version, framework) == "major":
         return False
@@ -54,7 +57,8 @@ def _plan(case: Case, toolkit: Toolkit) -> Plan | None:
         if host is None:
             return None
     # The old toolkit's default architecture is cached, and may be one that this one has dropped.
-    asked = [each.name for each in architectures.parse(used.architectures)]
+    configured = owner(case).configuration().architectures or used.architectures
+    asked = [each.name for each in architectures.parse(configured)]
     swaps = stand_ins(toolkit, case.facts.gpus.capabilities, asked)
 
     def turn(build: Build) -> Setting | None:

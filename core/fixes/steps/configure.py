@@ -3,7 +3,6 @@ setting, or after dropping others."""
 
 import os
 import re
-from pathlib import Path
 
 from ...buildsystems.answers import Change as Setting
 from ...buildsystems.answers import Pairs
@@ -110,21 +109,3 @@ class Configure(Change, frozen=True):
     def _is_undeclared(self, name: str, bench: Bench) -> bool:
         """Only an option that came from a command line is listed without a type."""
         return name in dict(self._build(bench).configuration().options)
-
-
-class RedoSubBuild(Change, frozen=True):
-    """An ExternalProject is built only while it has no stamp."""
-
-    stamp: str
-
-    def describe(self) -> str:
-        return f"Have the sub-build {Path(self.stamp).name.removesuffix('-build')} build again"
-
-    def preview(self) -> tuple[str, ...]:
-        return (shown(("rm", "-f", self.stamp)),)
-
-    def apply(self, bench: Bench) -> None:
-        Path(self.stamp).unlink(missing_ok=True)
-
-    def undo(self, bench: Bench) -> None:
-        self.apply(bench)
