@@ -86,6 +86,9 @@ def _needed(details: Details) -> int | None:
 
 def _flag_reaching(scene: Scene, standard: int) -> str | None:
     """The command's -std flag, if it asks for at least this standard. The last one wins."""
-    flags: list[str] = re.findall(r"[-/]std[=:](?:c|gnu)\+\+\d\w", scene.failure.command or "")
+    command = scene.failure.command or ""
+    # Microsoft's compiler ignores gcc's spelling of the flag.
+    is_msvc = re.search(r"\bcl(?:\.exe)?[\" ]", command)
+    flags: list[str] = re.findall(rf"[-/]std{':' if is_msvc else '='}(?:c|gnu)\+\+\d\w", command)
     asked = standard_number(flags[-1]) if flags else None
     return flags[-1] if asked and standard_year(asked) >= standard_year(standard) else None
