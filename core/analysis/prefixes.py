@@ -5,15 +5,18 @@ import re
 CI_ERROR_TAG = "##[error]"
 
 _TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| ?[AP]M| UTC)?"
-_DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d[-/]\w{2,3}[-/]\d{2,4}|[A-Z][a-z]{2} [ \d]?\d)[T _\t]"
+_DATE = (
+    r"(?:\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\w{2,3}[-/.]\d{2,4}"
+    r"|(?:[A-Z][a-z]{2} ){1,2}[ \d]?\d)[T _\t]"
+)
 _LEVEL = r"(?:INFO|WARN(?:ING)?|DEBUG|ERROR|STDOUT|STDERR)"
 _NUMBER = r"\d{1,9}"
 
 # A space follows these.
 _WORDS = (
     # A timestamp: after the job and step in `gh run view`, and before a stream or a level.
-    rf"(?:[^\t]{{1,99}}\t[^\t]{{1,99}}\t)?(?:{_DATE})?{_TIME}(?: \d\d[OE]\+?)?"
-    rf"(?: +(?:- )?{_LEVEL}(?: +-)?(?= (?!\d+[-:]|at )|$)| \||:)?",
+    rf"(?:[^\t]{{1,99}}\t[^\t]{{1,99}}\t)?(?:{_DATE})?{_TIME}(?: \d\d[OE]\+?| std(?:out|err) [FP])?"
+    rf"(?: +(?:- (?:[\w.]{{1,60}} - )?)?{_LEVEL}(?: +-|(?= (?!\d+[-:]|at )|$))| [-|]|:)?",
     rf"{_LEVEL} (?:\d\d-\d\d |{_DATE}){_TIME}|[IWE]\d{{4}} {_TIME} +\d+ \S{{1,99}}\]",  # loggers
     rf"#{_NUMBER}(?: {_NUMBER}\.{_NUMBER}|(?= ERROR))|{_NUMBER}\.\d{{1,3}}|=> => #",  # BuildKit
     rf"{_NUMBER}:\d\d\.\d\d(?: [EW](?= ))?",  # mach
@@ -22,7 +25,8 @@ _WORDS = (
     r"[^\[\]]{1,60}\]:?(?: -(?= ))?",
     r"[\w.+-]{0,60}>",  # nix, quotations
     rf">>(?= +\d)|{_NUMBER}:",  # Spack, ctest -V
-    r"[A-Za-z][\w.-]{1,40} +\|",  # Compose
+    r"[A-Za-z][\w./-]{1,40} +(?:\||│|::)",  # Compose and its like
+    r"(?:[\w.-]{1,40} )?std(?:out|err):|default:|\d{10}(?:\.\d{1,9})?|\+?\d{1,6}\.\d{1,3}s",
     r"Step #\d+(?: - \"[^\"]{1,60}\")?:|remote:|\(\w+ pid=\d+\)",  # Cloud Build, git, Ray
     r"npm (?:ERR!|error)|:(?:info|debug|error):\w+|C/C\+\+:",  # npm, MacPorts, Gradle
     r"warning: [\w-]+@[\w.+-]+:|= note:",  # cargo
@@ -33,7 +37,7 @@ _TAGS = (
     rf"{_NUMBER}(?::{_NUMBER})?>",  # MSBuild
     rf"{re.escape(CI_ERROR_TAG)}|cargo:warning=|{_LEVEL}:[\w.]+:(?!\d)",
     r"`{1,3}(?=[^`']*$)",  # Markdown
-    rf"{_NUMBER} {{4,7}}(?![ |])",  # Spack's line numbers
+    rf"{_NUMBER}(?: {{4,7}}(?![ |])|\t)",  # line numbers from Spack and `cat -n`
 )
 _PREFIX = re.compile(
     rf"(?:[ \t]{{0,16}}(?:(?:{'|'.join(_WORDS)})(?:[ \t]|$)|{'|'.join(_TAGS)})){{1,6}}"

@@ -31,6 +31,10 @@ DISGUISES = {
     "syslog": each_line("Jan 02 03:04:05 {}\n"),
     "compose": each_line("builder-1  | {}\n"),
     "logger": each_line("(Worker pid=7) INFO 01-02 03:04:05 [core.py:86] {}\n"),
+    "Python's logging": each_line("2025-01-02 03:04:05,678 - ci.build - INFO - {}\n"),
+    "Kubernetes": each_line("2025-01-02T03:04:05.678901234Z stderr F {}\n"),
+    "stream's name": each_line("image.debian stdout: {}\n"),
+    "numbered": each_line("    42\t{}\n"),
     "editor": each_line("[build] {}\n"),
 }
 
