@@ -26,7 +26,9 @@ template <int N> size_t fill() {
   if constexpr (N > 0) return table.size() + fill<N - 1>();
   return table.size();
 }
-size_t NAME(const std::string& text) { return fill<DEPTH>() + std::regex_match(text, std::regex("a+")); }
+size_t NAME(const std::string& text) {
+  return fill<DEPTH>() + std::regex_match(text, std::regex("a+"));
+}
 """
 OBJECTS = [f"heavy{number}.o" for number in range(8)]
 MAKEFILE = f"CXXFLAGS = -std=c++17\nall: {' '.join(OBJECTS)}\n"

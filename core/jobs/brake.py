@@ -5,9 +5,8 @@ import signal
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
-from .processes import Process, read_process
+from .processes import SHELLS, Process, read_process
 
-_SHELLS = frozenset({"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh"})
 # It outlives a SIGKILL to every buildmedic process, and then wakes the last pids that it was told.
 _GUARD = 'trap "" HUP INT TERM; while read -r line; do held=$line; done; kill -CONT $held'
 
@@ -48,7 +47,7 @@ class Brake:
 
 def _may_pause(process: Process, parent: Process | None) -> bool:
     """A shell with job control would take the pause for Ctrl-Z, and carry on without the job."""
-    is_shell_job = parent and parent.name in _SHELLS and parent.group != process.group
+    is_shell_job = parent and parent.name in SHELLS and parent.group != process.group
     return process.pid != process.session and not is_shell_job
 
 

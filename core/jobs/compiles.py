@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..machine.limits import cpus
+from .names import printable
 
 LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
 _COMPILER = re.compile(
@@ -81,7 +82,7 @@ def _recipe(compiler: str, flags: tuple[str, ...]) -> tuple[str, ...]:
             shown.append(f"{definition[0]}#{_checksum(flag)}")
         else:
             rest.append(flag)
-    return (compiler, *shown, f"#{_checksum(' '.join(rest))}")
+    return (printable(compiler), *shown, f"#{_checksum(' '.join(rest))}")
 
 
 def _checksum(text: str) -> str:

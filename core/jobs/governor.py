@@ -44,8 +44,10 @@ class Governor:
         """`jobs` come oldest first, and `used` is the memory of the whole build."""
         self._most_jobs = max(self._most_jobs, len(jobs))
         running = min(self._fitting(jobs, used, budget), self.job_limit or len(jobs))
+        if running >= len(jobs):
+            return ()
         # One that runs must be getting somewhere: it might be waiting for one that is held.
-        working = next((at for at, job in enumerate(jobs) if job.is_working), len(jobs))
+        working = next((at for at, job in enumerate(jobs) if not job.may_be_stuck()), len(jobs))
         return jobs[max(running, working + 1) :]
 
     def _fitting(self, jobs: Sequence[Job], used: int, budget: int) -> int:

@@ -84,7 +84,7 @@ class History:
             spellings=list(indexes),
             hashes=_newest(earlier.hashes, self._hashes),
         )
-        with suppress(OSError, UnicodeError):
+        with suppress(OSError):
             write_atomically(self._path, msgspec.json.encode(stored))
 
     def _earlier_recipe(self, output: str) -> tuple[str, ...]:

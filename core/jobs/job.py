@@ -1,16 +1,18 @@
 """One running job, as it develops from sample to sample."""
 
-import math
-from dataclasses import dataclass, field
+import re
 
-from .processes import Process
+from msgspec import Struct
 
-# How long it takes, roughly, for a job that has fallen asleep to count as not working.
-_PATIENCE_SECONDS = 1.0
+from .processes import Process, read_proc
+
+# How long a job may sleep before we suspect that it waits for one that we hold. Letting another
+# go may break the budget, so that is a last resort unless it is stuck on a pipe or a lock.
+_PATIENCE_SECONDS, _PATIENCE_WHEN_BLOCKED = 20.0, 1.0
+_BLOCKED = rb"pipe|fifo|wait_for_partner|locks_|flock|setlk"
 
 
-@dataclass(eq=False)
-class Job:
+class Job(Struct, eq=False):
     start: float  # seconds since the run started
     file: str = ""
     output: str = ""
@@ -18,14 +20,15 @@ class Job:
     change: str = ""
     under_ninja: bool = False
     is_compile: bool = False
-    is_noted: bool = True  # false for what is no work of its own: wrappers and configure's probes
-    processes: list[Process] = field(default_factory=list)  # parents first
+    is_noted: bool = True  # false for what is no work of its own, such as configure's probes
+    processes: list[Process] = []  # parents first
     memory: int = 0
     peak: int = 0
+    cpu: float = 0.0
+    samples: int = 0
     is_held: bool = False
     held_seconds: float = 0.0
-    _cpu: float = 0.0
-    _busyness: float = 1.0
+    idle_seconds: float = 0.0
 
     def update(self, processes: list[Process], seconds: float) -> None:
         """`seconds` have passed since the last sample."""
@@ -35,13 +38,17 @@ class Job:
         elif self.processes:
             # A starved compiler gets little CPU but is runnable, and a linker's main thread
             # sleeps while its others work. What someone else has paused is not stuck either.
-            is_busy = cpu - self._cpu > seconds / 3 or any(p.state in "RDTt" for p in processes)
-            self._busyness += (is_busy - self._busyness) * -math.expm1(-seconds / _PATIENCE_SECONDS)
-        self.processes, self._cpu = processes, cpu
+            is_busy = cpu - self.cpu > seconds / 3 or any(p.state in "RDTt" for p in processes)
+            # Waking now and then, as a loop that polls does, is not enough.
+            idle = self.idle_seconds + (-seconds if is_busy else seconds)
+            self.idle_seconds = min(max(idle, 0), _PATIENCE_SECONDS + 1)
+        self.processes, self.cpu, self.samples = processes, cpu, self.samples + 1
         self.memory = sum(process.memory for process in processes)
         self.peak = max(self.peak, self.memory)
 
-    @property
-    def is_working(self) -> bool:
-        """If not, it may be waiting for a job that we hold."""
-        return self._busyness > 0.25
+    def may_be_stuck(self) -> bool:
+        if not _PATIENCE_WHEN_BLOCKED <= self.idle_seconds < _PATIENCE_SECONDS:
+            return self.idle_seconds >= _PATIENCE_SECONDS
+        parents = {process.parent for process in self.processes}
+        leaves = (process for process in self.processes if process.pid not in parents)
+        return all(re.search(_BLOCKED, read_proc(f"/proc/{leaf.pid}/wchan")) for leaf in leaves)

@@ -28,7 +28,11 @@ class Names:
 
 
 def _shortened(path: str, *folders: str) -> str:
-    # JSON has no way to hold bytes that are not UTF-8.
     path = os.path.normpath(path)
     inside = next((path.removeprefix(f) for f in folders if path.startswith(f)), path)
-    return os.fsencode(inside).decode(errors="replace")
+    return printable(inside)
+
+
+def printable(name: str) -> str:
+    """JSON has no way to hold bytes that are not UTF-8."""
+    return os.fsencode(name).decode(errors="replace")

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 HAS_PROC = sys.platform == "linux"
-TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+SHELLS = frozenset({"sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh"})
+_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -68,14 +69,14 @@ def read_process(pid: int) -> Process | None:
     ticks = int(fields[11]) + int(fields[12]) + int(fields[13]) + int(fields[14])
     return Process(
         pid,
-        int(fields[19]) / TICKS_PER_SECOND,
+        int(fields[19]) / _TICKS_PER_SECOND,
         head.partition(b"(")[2].decode(errors="replace"),
         fields[0].decode(),
         int(fields[1]),
         int(fields[2]),
         int(fields[3]),
         int(fields[4]),
-        ticks / TICKS_PER_SECOND,
+        ticks / _TICKS_PER_SECOND,
         int(fields[21]) * _PAGE,
     )
 

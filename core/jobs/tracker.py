@@ -10,7 +10,7 @@ from .grouping import NINJAS, Group, group_processes
 from .history import History
 from .job import Job
 from .names import Names
-from .processes import HAS_PROC, Process, read_command
+from .processes import HAS_PROC, SHELLS, Process, read_command
 
 # Where CMake, meson and autoconf try things out.
 _PROBE = re.compile(r"/CMakeFiles/(CMakeScratch|CMakeTmp|[\d.]+[\w-]*/)|/meson-private|/conftest\b")
@@ -56,19 +56,27 @@ class Tracker:
         before, self._jobs = self._jobs, {}
         for group in groups:
             root = group.processes[0]
-            job = before.pop(root[:2], None) or Job(max(0.0, self._boot + root.born))
+            job = before.pop(root[:2], None) or Job(self._start(group))
             job.update(group.processes, seconds)
             self._name(job, group)
             self._jobs[root[:2]] = job
         # One that lives on but is no job any more has started a compiler or become a build tool.
-        return [job for key, job in before.items() if job.is_noted and key not in self._commands]
+        ended = (job for key, job in before.items() if key not in self._commands)
+        return [job for job in ended if job.is_noted and not _is_bare_shell(job)]
+
+    def _start(self, group: Group) -> float:
+        """In a recipe of several commands, the one that runs now is the job."""
+        root, *rest = group.processes
+        first = rest[0] if rest and root.name in SHELLS else root
+        return max(0.0, self._boot + first.born)
 
     def _name(self, job: Job, group: Group) -> None:
         command = self._commands[group.processes[0][:2]]
         if not command.compile:
             largest = max(reversed(group.processes), key=lambda process: process.memory)
             command = self._commands[largest[:2]]
-        if job.is_compile or command.has_named or job.memory < job.peak:
+        is_past_its_peak = job.memory < job.peak and not command.compile
+        if job.is_compile or command.has_named or is_past_its_peak:
             return
         command.has_named = True
         job.is_noted = not _PROBE.search(f"{command.cwd}/")
@@ -82,7 +90,8 @@ class Tracker:
 
     def _name_compile(self, job: Job, compile: Compile, command: _Command) -> None:
         source, output = (path and os.path.join(command.cwd, path) for path in compile[:2])
-        job.is_compile, job.threads = True, compile.threads
+        # Until now it may have been a forked copy of a larger program.
+        job.is_compile, job.threads, job.peak = True, compile.threads, job.memory
         job.output = output and self._names.output(output)
         job.file = (source and self._names.source(source)) or job.output or command.name
         job.is_noted &= bool(source or output) and compile.output not in (os.devnull, "-")
@@ -102,6 +111,11 @@ class Tracker:
             if self._ninjas[runner[:2]]:
                 self._follow_ninja(folder)
         return self._ninjas[runner[:2]]
+
+
+def _is_bare_shell(job: Job) -> bool:
+    """It was only caught between two commands."""
+    return job.file in SHELLS and job.samples == 1
 
 
 def _boot_time() -> float:

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from ..files import write_atomically
 from ..jobs.journal import Journal, read_journal
+from ..jobs.names import printable
 from ..runs.folder import Run
 from ..runs.store import earlier_runs
 from ..units import counted
@@ -28,7 +29,7 @@ class Rebuilt(Struct, frozen=True):
     sampled: bool = False  # counted by sampling, which misses the shortest jobs
 
     def describe(self) -> str:
-        count = f"{'at least ' * self.sampled}{counted(self.targets, 'target')}"
+        count = f"{'about ' * self.sampled}{counted(self.targets, 'target')}"
         count = count if self.targets else "nothing to rebuild"
         return f"{self.reason}: {count}" if self.reason else count
 
@@ -79,7 +80,7 @@ def _likely_inputs(source_folder: str) -> Iterator[str]:
 
 
 def _listed(files: list[str]) -> str:
-    names = [os.fsencode(os.path.basename(file)).decode(errors="replace") for file in files[:2]]
+    names = [printable(os.path.basename(file)) for file in files[:2]]
     if len(files) > 2:
         names[1] = counted(len(files) - 1, "other file")
     return f"{' and '.join(names)} changed"

@@ -1,11 +1,13 @@
 """The governor's arithmetic, on simulated compilers that grow steadily to a peak."""
 
+import os
 import random
 
 import pytest
 
 from buildmedic.core.jobs.governor import Governor
 from buildmedic.core.jobs.job import Job
+from buildmedic.core.jobs.processes import Process
 
 MB = 1 << 20
 TICKS = 100  # of work in each job
@@ -64,3 +66,11 @@ def test_nothing_is_held_while_half_the_budget_is_enough(history):
 
 def test_half_the_memory_takes_little_more_than_twice_as_long_with_a_core_for_every_job():
     assert simulate([500 * MB] * 64, 8, 2000 * MB, history=True)[1] <= 2.1 * 8 * TICKS
+
+
+def test_a_sleeping_job_keeps_the_others_held_for_long_but_not_for_ever():
+    asleep = Process(os.getpid(), 0, "sleep", "S", 0, 0, 0, 0, 0, 500 * MB)
+    jobs, governor = [Job(0, "a"), Job(1, "b", memory=100 * MB)], Governor({}.get)
+    for seconds, held in (0, 1), (10, 1), (15, 0):
+        jobs[0].update([asleep], seconds)
+        assert len(governor.jobs_to_hold(jobs, 600 * MB, 600 * MB)) == held

@@ -39,6 +39,8 @@ def totals(timings: Timings) -> list[str]:
         parts.append(f"{timings.busy_cores:.1f}{of} cores busy")
     if timings.peak_memory:
         parts.append(f"{format_size(timings.peak_memory)} at the peak")
+    if held := sum(job.held > 0 for job in timings.jobs):
+        parts.append(f"{held:,} held back")
     return parts
 
 
