@@ -37,7 +37,7 @@ def wants_live_view(options: Namespace) -> bool:
 
 
 def follow_live(session: RunSession) -> int:
-    from .live.app import show
+    from .live.opening import show
 
     session.shows_gpus = True
     try:

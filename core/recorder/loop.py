@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ..errors import UserError
+from ..launchers import sccache
 from ..launchers.variables import counting_variables
 from ..runs.request import Step
 from .child import Child, check_runnable
@@ -44,6 +45,7 @@ class Recorder:
         self._orders = Orders(writer.run)
         self._signals = _signal_pipe()
         self._stopping: Stopping | None = None
+        sccache.read_counters(writer.run.folder / sccache.FIRST, steps, environment)
         self.child = self._spawn(0)
 
     def record(self) -> None:

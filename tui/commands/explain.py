@@ -68,7 +68,7 @@ def _view(subject: Run | str) -> None:
     from ...core.session.saved import SavedLog
 
     session = SavedLog(subject)
-    from ..live.app import show
+    from ..live.opening import show
 
     try:
         show(session)
