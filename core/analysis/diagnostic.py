@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from .blocks import block_of
 from .distance import is_detail, is_work
 from .findings import Frame
-from .formats.format import ANNOUNCEMENTS, ERRORS
+from .formats.format import ANNOUNCEMENTS, ERRORS, Role
 from .formats.words import COLON, NOTE, WARNING
 from .lazy import lazy
 from .lines import Line, Mark
@@ -14,6 +14,7 @@ from .transcript import Transcript
 
 _LINES_BEFORE = 120
 _LINES_AFTER = 60
+_LINES_A_FRAME = 12
 
 _INCLUDE = (
     r"(?:In file included from|from|In Datei, eingebunden von|von|Dans le fichier inclus depuis"
@@ -25,7 +26,6 @@ _LEAD_IN = lazy(
     r"|.{1,600}?:\d+:(?:\d+:)?(?: {2,}| (?:recursively )?required | in )"
 )
 _NOT_SEQUEL = ("Traceback (", "compilation terminated")
-_TRACEBACK = lazy(r"Traceback \(")
 _LONE_PLACE = lazy(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
 _NOTE = lazy(rf"(?:^|: ?|：)(?:{NOTE}|message){COLON}")
 _WARNING = lazy(rf"(?:^|: ?|：)(?:{WARNING})(?:{COLON}| [#C]\d)")
@@ -51,8 +51,8 @@ def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
     """The lines above an error that say where it is."""
     earlier = transcript.before(error.number, _LINES_BEFORE)
     if error.format.tool == "python":
-        return _back_to(_TRACEBACK, earlier)
-    above = [] if error.file else _back_to(_LONE_PLACE, transcript.before(error.number, 9))
+        return _traceback(earlier, transcript)
+    above = [] if error.file else _up_to_lone_place(transcript.before(error.number, 9))
     if len(above) == 1 or (above and error.format.tool in ("gfortran", "")):
         return above
     lines: list[Line] = []
@@ -66,11 +66,30 @@ def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
     return lines[::-1]
 
 
-def _back_to(start: re.Pattern[str], earlier: Iterable[Line]) -> list[Line]:
+def _traceback(earlier: Iterable[Line], transcript: Transcript) -> list[Line]:
+    """Its frames, even if its heading was cut off or is too far up."""
+    lines: list[Line] = []
+    frames_from = 0
+    for line in earlier:
+        if (
+            (mark := transcript.mark(line))
+            and mark.format.tool == "python"
+            and mark.role >= Role.RELAY
+        ):
+            break
+        lines.append(line)
+        if line.text.startswith(("Traceback (", 'File "')):
+            frames_from = len(lines)
+        if line.text.startswith("Traceback (") or len(lines) - frames_from > _LINES_A_FRAME:
+            break
+    return lines[:frames_from][::-1]
+
+
+def _up_to_lone_place(earlier: Iterable[Line]) -> list[Line]:
     lines: list[Line] = []
     for line in earlier:
         lines.append(line)
-        if start.match(line.text):
+        if _LONE_PLACE.match(line.text):
             return lines[::-1]
     return []
 

@@ -60,8 +60,15 @@ class Ledger:
             self._tally(mark)
         else:
             self.other_count += 1
-        if not self._absorb(mark):
+        if not (self._absorb(mark) or self._is_idle(mark)):
             self._keep(mark, offset)
+
+    def _is_idle(self, mark: Mark) -> bool:
+        """Whether the mark could only clear or excuse errors, and there are none for it to."""
+        previous = self._previous
+        if mark.role not in (Role.SUCCESS, Role.IGNORED):
+            return False
+        return previous is None or (previous.format is mark.format and mark.format.tool != "docker")
 
     def _tally(self, error: Mark) -> None:
         self.error_count += 1

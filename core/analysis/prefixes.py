@@ -37,7 +37,7 @@ _TAGS = (
     rf"{_NUMBER}(?::{_NUMBER})?>",  # MSBuild
     rf"{re.escape(CI_ERROR_TAG)}|cargo:warning=|{_LEVEL}:[\w.]+:(?!\d)",
     r"`{1,3}(?=[^`']*$)",  # Markdown
-    rf"{_NUMBER}(?: {{4,7}}(?![ |])|\t)",  # line numbers from Spack and `cat -n`
+    rf"{_NUMBER}(?: {{4,7}}(?![ |])|\t)|(?<=  )\d{{1,9}}$",  # Spack, `cat -n`
 )
 _PREFIX = re.compile(
     rf"(?:[ \t]{{0,16}}(?:(?:{'|'.join(_WORDS)})(?:[ \t]|$)|{'|'.join(_TAGS)})){{1,6}}"

@@ -111,3 +111,9 @@ def test_a_flood_of_failed_jobs_keeps_the_first():
     assert [failure.job for failure in findings.failures[:2]] == ["f0.o", "f1.o"]
     assert len(findings.failures) <= 50
     assert findings.error_count == 2000
+
+
+def test_many_successes_leave_room_for_the_first_error():
+    good = "-- Configuring done\n" * 300 + "make: [clean] Error 1 (ignored)\n" * 300
+    bad = "".join(f"f{i}.c:1:1: error: no\nmake: *** [f{i}.o] Error 1\n" for i in range(300))
+    assert analyse(good + bad, 2).failures[0].log_line == 601
