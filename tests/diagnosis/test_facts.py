@@ -14,6 +14,10 @@ KILLED = (
     "g++: fatal error: Killed signal terminated program cc1plus\nmake: *** [M:3: big.o] Error 1"
 )
 BIG = JobPeak("src/big.cc", "big.o", 3 * 2**30, oom_killed=True)
+NO_CMAKELISTS = (
+    "CMake Error at CMakeLists.txt:4 (add_subdirectory):\n  The source directory\n\n"
+    "    /src/{}\n\n  does not contain a CMakeLists.txt file."
+)
 UNDEFINED = "main.cc:(.text+0x9): undefined reference to `frame_size()'"
 
 
@@ -27,7 +31,7 @@ def with_cuda(version, gpus=AMPERE, **used):
 
 def with_submodule(state, **fields):
     submodule = Submodule("libs/codec", state, pinned="a" * 40, commit="b" * 40, **fields)
-    return Facts(checkout=Checkout("/src", submodules=(submodule,)))
+    return Facts(checkout=Checkout("/src", "c" * 40, submodules=(submodule,)))
 
 
 def missing_header(name):
@@ -107,8 +111,7 @@ def test_a_name_that_the_default_standard_has_lacks_its_include():
         "make[1]: Entering directory '/src/libs/codec'\n"
         "make[1]: *** No targets specified and no makefile found.  Stop.\n"
         "make[1]: Leaving directory '/src/libs/codec'",
-        "CMake Error at CMakeLists.txt:4 (add_subdirectory):\n  The source directory\n\n"
-        "    /src/libs/codec\n\n  does not contain a CMakeLists.txt file.",
+        NO_CMAKELISTS.format("libs/codec"),
     ],
 )
 def test_a_file_of_an_empty_submodule(state, log):
@@ -125,6 +128,7 @@ def test_a_file_of_an_empty_submodule(state, log):
         (missing_header("vendor/codec/frame.h"), with_submodule("ok"), "header-missing"),
         (UNDEFINED, with_submodule("wrong-commit"), "submodule-missing"),
         (UNDEFINED, with_submodule("wrong-commit", own_commits=True), "link-undefined-symbol"),
+        (NO_CMAKELISTS.format("tools"), with_submodule("ok"), "input-missing"),
         (UNDEFINED, with_submodule("ok"), "link-undefined-symbol"),
         ("main.cc:3:1: error: expected ';'", with_submodule("wrong-commit"), "source-error"),
     ],

@@ -47,6 +47,13 @@ def submodule_at_wrong_commit(scene: Scene, details: Details) -> Verdict | None:
     return _blame(culprit)
 
 
+def submodules_in_place(scene: Scene, details: Details) -> Verdict | None:
+    checkout = scene.facts.checkout if scene.facts else None
+    if not (checkout and checkout.commit) or any(each.broken for each in checkout.submodules):
+        return None
+    return noted("No git submodule of this checkout is missing")
+
+
 def checkout_tags(scene: Scene, details: Details) -> Verdict:
     checkout = scene.facts.checkout if scene.facts else None
     if checkout is None:

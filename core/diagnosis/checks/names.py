@@ -32,9 +32,11 @@ def error_place(scene: Scene, details: Details) -> Verdict:
     return noted(path=(failure.user_frame or failure).file)
 
 
-def lower_case_tool(scene: Scene, details: Details) -> Verdict:
-    tool = details.get("tool", "").lower()
-    return noted(tool="pkg-config" if tool == "pkgconfig" else tool)
+def plain_tool_name(scene: Scene, details: Details) -> Verdict:
+    """The command behind CMake's `BISON` or `PkgConfig`, or Windows's `swig.exe`."""
+    tool = details.get("tool", "").removesuffix(".exe")
+    command = tool.lower().replace("pkgconfig", "pkg-config")
+    return noted(tool=command if command in _BUILD_TOOLS.split() else tool)
 
 
 def well_known_tool(scene: Scene, details: Details) -> Verdict | None:

@@ -10,6 +10,7 @@ _MODULES = {
         "looks-vendored",
         "in-unfetched-submodule",
         "submodule-at-wrong-commit",
+        "submodules-in-place",
         "checkout-tags",
     ),
     "cuda": (
@@ -41,7 +42,7 @@ _MODULES = {
     ),
     "names": (
         "error-place",
-        "lower-case-tool",
+        "plain-tool-name",
         "well-known-tool",
         "tool-is-compiler",
         "tool-of-macro",
