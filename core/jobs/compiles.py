@@ -19,6 +19,10 @@ _SOURCE = re.compile(r"[^-@].*\.(c|cc|cp|cpp|cxx|c\+\+|cu|hip|mm?|f(90|95|03|08)
 # Their values name this job's own files, and say nothing of how it is compiled.
 _NAMING = ("-o", "--output-file", "-MF", "-MT", "-MQ")
 _HARMLESS_FLAG = re.compile(r"-(O\w*|g\w*|-?std=[\w+]+|[fmW][\w+-]+|march=[\w.+-]+|arch=\w+|D\w+)")
+_PROBE = re.compile(
+    r"/CMakeFiles/(CMakeScratch|CMakeTmp|\d[\d.]+[\w-]*)/|/cmake[^/]*/Modules/|/meson-private/"
+    r"|/conftest\b"
+)
 
 
 class Compile(NamedTuple):
@@ -27,6 +31,11 @@ class Compile(NamedTuple):
     recipe: tuple[str, ...]  # the compiler, then its flags, with nothing secret in them
     threads: int
     launcher: str
+
+
+def is_probe(path: str) -> bool:
+    """Whether it is a file or folder with which CMake, meson or autoconf tries something out."""
+    return _PROBE.search(f"/{path}/") is not None
 
 
 @functools.lru_cache(256)

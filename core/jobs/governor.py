@@ -12,7 +12,7 @@ from .job import Job
 # Until memory in use and the growth known to be coming reach this share of the budget, all run.
 _NEAR = 0.5
 # Jobs seldom peak together, so only the neediest is given room for all of its growth.
-_SHARE_OF_OTHERS = 0.5
+_SHARE_OF_OTHERS = 0.3
 # A job that is larger than anything expected of it may yet triple, up to a third of the budget.
 _UNKNOWN_GROWTH, _MOST_UNKNOWN_GROWTH = 2, 1 / 3
 _PEAK_MARGIN = 1.1

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from ..runs.request import Request
 
+_NAME_LENGTH = 15  # of the kernel's name for a process, which for a script is its file's
+
 
 class Names:
     def __init__(self, request: Request) -> None:
@@ -22,7 +24,7 @@ class Names:
         """Its name and its first file. Other arguments may be secret, so none is kept."""
         paths = (os.path.join(cwd, word) for word in command[1:6])
         file = next(filter(os.path.isfile, paths), None)
-        if file and os.path.basename(file).startswith(name):
+        if file and os.path.basename(file)[:_NAME_LENGTH] == name:
             return self.source(file)
         return f"{name} {self.source(file)}" if file else name
 

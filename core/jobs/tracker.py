@@ -5,17 +5,15 @@ import re
 import time
 from collections.abc import Callable
 
-from .compiles import Compile, read_compile
+from .compiles import Compile, is_probe, read_compile
 from .grouping import NINJAS, Group, group_processes
 from .history import History
 from .job import Job
 from .names import Names
 from .processes import HAS_PROC, SHELLS, Process, read_command
 
-# Where CMake, meson and autoconf try things out.
-_PROBE = re.compile(r"/CMakeFiles/(CMakeScratch|CMakeTmp|[\d.]+[\w-]*/)|/meson-private|/conftest\b")
 # CMake's makefiles call it to check themselves, and for every line of progress.
-_CMAKE_CHORE = r"-E cmake_(echo_color|progress|depends)|.*--check-build-system"
+_CMAKE_CHORE = r"-E cmake_(echo_color|progress|depends)|.*(--check-build-system|clean_target)"
 
 _Identity = tuple[int, float]
 
@@ -62,7 +60,7 @@ class Tracker:
             self._jobs[root[:2]] = job
         # One that lives on but is no job any more has started a compiler or become a build tool.
         ended = (job for key, job in before.items() if key not in self._commands)
-        return [job for job in ended if job.is_noted and not _is_bare_shell(job)]
+        return [job for job in ended if job.is_noted and not _is_glue(job)]
 
     def _start(self, group: Group) -> float:
         """In a recipe of several commands, the one that runs now is the job."""
@@ -79,7 +77,7 @@ class Tracker:
         if job.is_compile or command.has_named or is_past_its_peak:
             return
         command.has_named = True
-        job.is_noted = not _PROBE.search(f"{command.cwd}/")
+        job.is_noted = not is_probe(command.cwd)
         job.under_ninja = group.runner is not None and self._is_followed_ninja(group.runner)
         if command.compile:
             self._name_compile(job, command.compile, command)
@@ -95,7 +93,7 @@ class Tracker:
         job.output = output and self._names.output(output)
         job.file = (source and self._names.source(source)) or job.output or command.name
         job.is_noted &= bool(source or output) and compile.output not in (os.devnull, "-")
-        job.is_noted &= not _PROBE.search(f"{source} {output}")
+        job.is_noted &= not (is_probe(source) or is_probe(output))
         if job.is_noted and source and output:
             job.change = self._history.note_recipe(job.output, compile.recipe)
         if compile.launcher:
@@ -107,15 +105,15 @@ class Tracker:
         if runner[:2] not in self._ninjas:
             # Read afresh: only now that it has a job has it surely obeyed its -C.
             folder = read_command(runner.pid)[1]
-            self._ninjas[runner[:2]] = bool(folder) and not _PROBE.search(f"{folder}/")
+            self._ninjas[runner[:2]] = bool(folder) and not is_probe(folder)
             if self._ninjas[runner[:2]]:
                 self._follow_ninja(folder)
         return self._ninjas[runner[:2]]
 
 
-def _is_bare_shell(job: Job) -> bool:
-    """It was only caught between two commands."""
-    return job.file in SHELLS and job.samples == 1
+def _is_glue(job: Job) -> bool:
+    """A shell caught between two commands, or CMake on its way in or out."""
+    return (job.file in SHELLS or job.file == "cmake") and job.samples == 1
 
 
 def _boot_time() -> float:

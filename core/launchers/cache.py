@@ -1,10 +1,13 @@
 """How many of a run's compiles came from a compiler cache."""
 
+import os
+from collections import Counter
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
+from ..jobs.compiles import is_probe
 from ..runs.folder import Run
 from ..units import counted
 from . import sccache
@@ -32,9 +35,13 @@ def cache_use(run: Run) -> CacheUse | None:
 def _ccache(run: Run) -> CacheUse | None:
     """Each compile adds `# SOURCE`, and then a line for each counter that it raised."""
     with suppress(OSError):
-        lines = (run.folder / STATS_LOG).read_bytes().splitlines()
-        hits = lines.count(b"direct_cache_hit") + lines.count(b"preprocessed_cache_hit")
-        return CacheUse("ccache", hits, lines.count(b"cache_miss"))
+        log = os.fsdecode((run.folder / STATS_LOG).read_bytes())
+        compiles = (entry.split("\n") for entry in f"\n{log}".split("\n# "))
+        counters = Counter(
+            name for source, *names in compiles if not is_probe(source) for name in names
+        )
+        hits = counters["direct_cache_hit"] + counters["preprocessed_cache_hit"]
+        return CacheUse("ccache", hits, counters["cache_miss"])
     return None
 
 

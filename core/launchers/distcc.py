@@ -14,7 +14,7 @@ _SIGNATURE = rb"(GCC): \([^\0]*\) (\d+\.\d+\.\d+)|(clang) version (\d+\.\d+\.\d+
 
 
 def hosts(distcc: str, environment: Mapping[str, str]) -> list[str]:
-    """The other machines, as the user listed them. It contacts none."""
+    """The other machines, as the user listed them."""
     listed = _ask([distcc, "--show-hosts"], environment).stdout.split()
     return [host for host in listed if not re.fullmatch(r"localhost(/\d+)?(,.*)?", host)]
 

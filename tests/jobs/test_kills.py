@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from buildmedic.core.jobs import processes
 from buildmedic.core.jobs.kills import read_kills
 from buildmedic.core.jobs.sampler import Sampler
 from buildmedic.core.machine import limits
@@ -34,11 +35,13 @@ def test_a_kill_by_someone_else_is_not_put_down_to_the_kernel(project):
     assert "big.cc" in str(buildmedic_json("explain", cwd=project)["cause"])
 
 
-def test_the_job_that_ends_as_the_counter_rises_is_the_victim(project, monkeypatch):
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_the_job_that_ends_as_the_counter_rises_is_the_victim(project, monkeypatch, has_proc):
     """Making the kernel really kill would take a control group, and so root."""
     buildmedic("true", cwd=project)
     run, counters = latest_run(), [limits.OomKills(3, 40)]
     monkeypatch.setattr(limits, "oom_kills", lambda: counters[-1])
+    monkeypatch.setattr(processes, "HAS_PROC", has_proc)
     sampler = Sampler(run)
     with subprocess.Popen(["make"], cwd=project, start_new_session=True) as make:
         sampler.begin_step(make.pid)

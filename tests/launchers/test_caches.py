@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from buildmedic.core.launchers.cache import CacheUse, cache_use
+from buildmedic.core.timings.rebuilt import Rebuilt, rebuilt
 from support.projects import buildmedic, buildmedic_json, write_files
 from support.rebuilding import FILES, built, configured
 from support.tools import program, toolchain
@@ -72,3 +73,9 @@ def test_a_launcher_that_cannot_be_had_is_refused(tmp_path, name, problem):
         pytest.skip(f"{name} is installed")
     done = buildmedic("--launcher", name, "make", cwd=write_files(tmp_path, {"Makefile": "a:\n"}))
     assert (done.returncode, done.stdout, problem in done.stderr) == (2, "", True)
+
+
+def test_what_configuring_compiles_is_not_counted(tmp_path):
+    program("ccache")
+    run = built(write_files(tmp_path, FILES), "--launcher", "ccache")
+    assert (cache_use(run), rebuilt(run)) == (CacheUse("ccache", 0, 3), Rebuilt(4))

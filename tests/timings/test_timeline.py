@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -22,9 +23,12 @@ MANIFEST = "".join(
 )
 
 
-def test_times_are_ninjas_own_however_short_the_job(tmp_path):
+@pytest.mark.parametrize("ninja", ["ninja", "/usr/bin/ninja"])
+def test_times_are_ninjas_own_however_short_the_job(tmp_path, ninja):
+    if not shutil.which(ninja):
+        pytest.skip("the system has no ninja of its own")
     project = write_files(tmp_path, {"build.ninja": MANIFEST})
-    found = timings(built(project, program("ninja"), "-j3"))
+    found = timings(built(project, ninja, "-j3"))
     lines = [line.split("\t") for line in (project / ".ninja_log").read_text().splitlines()[1:]]
     logged = {name: (int(end) - int(start)) / 1000 for start, end, _, name, _ in lines}
     del logged["also"]
