@@ -50,6 +50,21 @@ def _expand_token(token: re.Match[str]) -> str:
     return token[0].replace("\\ ", " ").replace(" ", r"\s")
 
 
+def repeats_a_repeat(source: str) -> bool:
+    """Whether the pattern is like `(a+)+`, whose time can double with each character."""
+    has_repeat = [False]  # for each open group
+    closed_with_repeat = False
+    for token in _TOKEN.finditer(source):
+        is_open_repeat = (token["repeat"] or "").endswith(("*", "+", ",}"))
+        if is_open_repeat and closed_with_repeat:
+            return True
+        closed_with_repeat = token[0] == ")" and len(has_repeat) > 1 and has_repeat.pop()
+        has_repeat[-1] |= bool(is_open_repeat or closed_with_repeat or token["detail"])
+        if token["open"]:
+            has_repeat.append(False)
+    return False
+
+
 def _needs(tokens: Iterator[re.Match[str]]) -> list[tuple[str, ...]]:
     """What a match must contain of the tokens up to the end of this group."""
     branches: list[list[tuple[str, ...]]] = [[]]

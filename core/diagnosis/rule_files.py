@@ -12,7 +12,7 @@ from ..errors import UserError
 from .cause import CAUSE_IDS, CauseId
 from .checks.registry import CHECKS
 from .details import SHAPES, well_shaped
-from .patterns import pattern
+from .patterns import pattern, repeats_a_repeat
 from .rules import Rule, Rulebook, Scope
 from .wording import placeholders
 
@@ -121,7 +121,9 @@ def _pattern_problems(source: str) -> Iterator[str]:
         yield f"not a valid regular expression: {getattr(error, 'msg', error)}"
     else:
         yield from (_unknown("detail", key, SHAPES) for key in compiled.groupindex.keys() - SHAPES)
-        if compiled.search(""):
+        if repeats_a_repeat(source):
+            yield "it repeats a group that holds a repeat, which can take for ever to match"
+        elif compiled.search(""):
             yield "it matches every log, even an empty one"
 
 

@@ -91,11 +91,8 @@ class Scene:
         kept = [_shortened(line) for line in lines if line.strip()]
         uniform = "\n".join(" ".join(line.replace("：", ": ").split()) for line in kept)
         # French pads its colons and quotation marks; German has the same marks the other way round.
-        uniform = (
-            re.sub(r"(?<!\S)« ([^«»\n]{1,300}?) »", r'"\1"', uniform)
-            if "« " in uniform
-            else uniform
-        )
+        if "« " in uniform:
+            uniform = re.sub(r"(?<!\S)« ([^«»\n]{1,300}?) »", r'"\1"', uniform)
         uniform = uniform.replace(" :", ":")
         for quote in _QUOTES:
             uniform = uniform.replace(quote, '"')

@@ -1,7 +1,5 @@
 """Patterns are ruled out only when they cannot match, and none is super-linear."""
 
-import re
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +7,13 @@ from hypothesis import strategies as st
 from buildmedic.core.analysis.findings import Failure, Findings
 from buildmedic.core.diagnosis.cause import CAUSE_IDS
 from buildmedic.core.diagnosis.diagnose import diagnose
-from buildmedic.core.diagnosis.patterns import LONGEST_REPEAT, Text, expand, pattern
+from buildmedic.core.diagnosis.patterns import (
+    LONGEST_REPEAT,
+    Text,
+    expand,
+    pattern,
+    repeats_a_repeat,
+)
 from buildmedic.core.diagnosis.rulebook import load_rulebook
 
 try:
@@ -73,10 +77,18 @@ def test_no_bundled_pattern_can_run_to_the_end_of_a_long_line():
             assert longest_match(each.source) < 20 * LONGEST_REPEAT, (rule.id, each.source)
 
 
-def test_no_bundled_pattern_repeats_a_group_without_a_small_limit():
-    for rule in load_rulebook().rules:
-        for each in (*rule.patterns, *rule.requires, *rule.unless):
-            assert not re.search(r"[*+][^()]*(?<!\\)\)[*+]", each.source), (rule.id, each.source)
+@pytest.mark.parametrize(
+    ("source", "explosive"),
+    [
+        ("(a+)+b", True),
+        (r"(?:(\w*) ?)*$", True),
+        ("(?:{tool} ){2,}", True),
+        ("(a+)?b+", False),
+        (r"a+(?:bc)*\(x+\)+", False),
+    ],
+)
+def test_nested_repeats_are_spotted(source, explosive):
+    assert repeats_a_repeat(source) is explosive
 
 
 @pytest.mark.parametrize("filler", ["a", "a ", "a/", '"a" ', "error: ", "a.cc:1:", "« "])

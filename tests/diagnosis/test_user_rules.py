@@ -58,6 +58,7 @@ def test_a_rule_goes_before_ours_of_the_same_rank():
         ({"patterns": "['{tol} x']"}, "patterns[0]", "did you mean 'tool'"),
         ({"patterns": "['(?P<seat>x)']"}, "patterns[0]", "unknown detail 'seat'"),
         ({"patterns": "['x*']"}, "patterns[0]", "matches every log"),
+        ({"patterns": "['(x+)+y']"}, "patterns[0]", "repeats a group"),
         ({"patterns": "[]"}, "patterns", "needs a pattern"),
         ({"patterns": "'one'"}, "patterns", "expected `array`"),
         ({"unless": "['[']"}, "unless[0]", "not a valid regular expression"),
