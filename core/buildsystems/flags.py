@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..machine.architectures import NVCC_OPTION, in_flags
 from .answers import Configuration, Pairs
 from .calls import Call, calls
 from .programs import tool_of
 
 LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
-_ARCHITECTURE = r"--?(?:gencode|generate-code|arch|gpu-architecture|code|gpu-code)[= ]+(\S+)"
 
 
 def compiler_index(words: Sequence[str]) -> int | None:
@@ -50,7 +50,7 @@ def _uses(call: Call, which: Callable[[str | None], str | None]) -> dict[str, An
         return uses | {
             "cuda_compiler": program,
             "cuda_host_compiler": None if "\0" in (host or "") else which(host),
-            "architectures": architectures(text),
+            "architectures": in_flags(text),
             "uses_cuda": True,
         }
     if re.search("fortran|hipcc", name):
@@ -63,22 +63,8 @@ def standard(flags: str) -> str | None:
     return f"c{found[-1]}" if found else None
 
 
-def architectures(flags: str) -> tuple[str, ...]:
-    """Spelt as CMake does: 86 is machine code and PTX, 86-real and 86-virtual one of them."""
-    kinds: dict[str, set[str]] = {}
-    for value in re.findall(_ARCHITECTURE, flags):
-        if value in ("native", "all", "all-major"):
-            return (value,)
-        for kind, number in re.findall(r"(sm|compute)_(\d+[a-z]?)", value.rpartition("code=")[2]):
-            kinds.setdefault(number, set()).update(
-                [kind] if "code=" in value else [kind, "compute"]
-            )
-    suffixes: dict[tuple[str, ...], str] = {("sm",): "-real", ("compute",): "-virtual"}
-    return tuple(number + suffixes.get(tuple(both), "") for number, both in kinds.items())
-
-
 def only_architectures(flags: str) -> bool:
-    return bool(flags.strip()) and not re.sub(_ARCHITECTURE, "", flags).strip()
+    return bool(flags.strip()) and not re.sub(NVCC_OPTION, "", flags).strip()
 
 
 def gencodes(numbers: Sequence[str]) -> tuple[str, ...]:

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from .facts import Toolkit
 
+NVCC_OPTION = r"--?(?:gencode|generate-code|arch|gpu-architecture|code|gpu-code)[= ]+(\S+)"
+
 
 class Architecture(NamedTuple):
     number: int  # 86; 100 is newer than 90
@@ -44,15 +46,18 @@ def _parse_one(word: str) -> Architecture | None:
     return None
 
 
-def in_flags(command: str) -> tuple[str, ...]:
-    """What nvcc's options in `command` build, in words that `parse` takes."""
-    one = r"(?:sm|compute|lto)_\d{2,3}[af]?"
-    lists = re.findall(rf"code[= ][\\\"'\[]*({one}(?:,{one})*)", command)
-    if lists:
-        return tuple(dict.fromkeys(",".join(lists).split(",")))
-    # Alone, -arch=sm_86 stands for machine code and PTX.
-    last = re.findall(rf"-(?:arch|-gpu-architecture)[= ]({one})", command)[-1:]
-    return tuple(word.removeprefix("sm_") for word in last)
+def in_flags(flags: str) -> tuple[str, ...]:
+    """Spelt as CMake does: 86 is machine code and PTX, 86-real and 86-virtual one of them."""
+    kinds: dict[str, set[str]] = {}
+    for value in re.findall(NVCC_OPTION, flags):
+        if value in ("native", "all", "all-major"):
+            return (value,)
+        for kind, number in re.findall(r"(sm|compute)_(\d+[a-z]?)", value.rpartition("code=")[2]):
+            kinds.setdefault(number, set()).update(
+                [kind] if "code=" in value else [kind, "compute"]
+            )
+    suffixes: dict[tuple[str, ...], str] = {("sm",): "-real", ("compute",): "-virtual"}
+    return tuple(number + suffixes.get(tuple(both), "") for number, both in kinds.items())
 
 
 def will_run(architectures: Iterable[Architecture], capability: int) -> bool:

@@ -163,9 +163,7 @@ class Demands:
             if command.reached is not False and command.name in _RUNS_A_PROGRAM:
                 yield self._name(command), " ".join(command.arguments)
         for file, line, _ in self._lines:
-            if not re.search(
-                r"\b(echo|print|error|message|raise|AC_MSG_\w+)\b.*git.submodule", line
-            ):
+            if not ("submodule" in line and re.search(_ONLY_TALKS, line)):
                 yield file, line
 
     def _version_ranges(self) -> Iterator[tuple[str, Command]]:

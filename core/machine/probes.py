@@ -14,13 +14,13 @@ from typing import TypeVar
 import msgspec
 
 from ... import __version__
+from ..buildsystems.flags import LAUNCHERS
 from ..files import write_atomically
 from ..locations import cache_folder
 from .facts import FailedProbe
 
 T = TypeVar("T")
 
-LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache")
 _REMEMBERED = 400
 _ANSWERS = dict[str, tuple[str, msgspec.Raw]]  # question: (identity of its files, answer)
 # Set inside a git hook, where they would point every git command at the hook's repository.

@@ -74,10 +74,10 @@ def _default_nvcc(choices: Choices) -> str | None:
     return named or choices.probes.find("nvcc", folders) or "nvcc"
 
 
-def _host(choices: Choices, toolkit: Toolkit, used: Used, in_flags: str | None) -> str | None:
+def _host(choices: Choices, toolkit: Toolkit, used: Used, ccbin: str | None) -> str | None:
     """Without -ccbin nvcc runs gcc, whatever CC and CXX say."""
     chosen, probes, variable = choices.configuration, choices.probes, "CMAKE_CUDA_HOST_COMPILER"
-    host = choices.preferred(variable, chosen.cuda_host_compiler) or in_flags
+    host = choices.preferred(variable, chosen.cuda_host_compiler) or ccbin
     if not host and not chosen.configured:
         if choices.demands.value(variable) is None:
             return None

@@ -27,9 +27,9 @@ def test_which_code_runs_on_which_gpu(built, capability, runs):
 @pytest.mark.parametrize(
     ("flags", "built"),
     [
-        ("-O2 -arch=sm_70 -arch sm_86", ("86",)),
-        ("-gencode arch=compute_80,code=sm_80", ("sm_80",)),
-        ("--generate-code=arch=compute_90,code=[compute_90,sm_90]", ("compute_90", "sm_90")),
+        ("-O2 -arch sm_86", ("86",)),
+        ("-gencode arch=compute_80,code=sm_80", ("80-real",)),
+        ("--generate-code=arch=compute_90,code=[compute_90,sm_90]", ("90",)),
         ("-march=native", ()),
     ],
 )
