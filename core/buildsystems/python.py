@@ -69,10 +69,23 @@ class PythonBuild(Build):
         return knobs.filled_with_architectures(_ARCHITECTURES, numbers)
 
     def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change:
+        """setuptools adds CPPFLAGS to Python's own -O3, but takes CFLAGS in its place."""
         names = [_FLAGS[language] for language in languages]
-        if "cxx" in languages and not self.sub_builds():
-            names.append("CPPFLAGS")  # older setuptools ignore CXXFLAGS
-        return self._appending(names, flags)
+        if python_project(self.call) and not self._drives_cmake():
+            names = [_FLAGS["cuda"] if x == "cuda" else "CPPFLAGS" for x in languages]
+        elif not self._drives_cmake():  # a package from an index may have any backend
+            current = {"CFLAGS": "-O3 -DNDEBUG", "CXXFLAGS": "-O3 -DNDEBUG", **self.environment}
+            names += ["CPPFLAGS"] if "cxx" in languages else []  # older setuptools ignore CXXFLAGS
+            return Change(
+                variables=tuple(compiler_flags.appended(current, n, flags) for n in names)
+            )
+        return self._appending(list(dict.fromkeys(names)), flags)
+
+    def _drives_cmake(self) -> bool:
+        return bool(self.sub_builds() or re.search(r"(?i)cmake|scikit.build", self._scripts()))
+
+    def _scripts(self) -> str:
+        return "".join(read_text(self.source_folder, n) for n in ("pyproject.toml", "setup.py"))
 
     def add_libraries(self, libraries: Sequence[str]) -> Change:
         return self._appending(["LDFLAGS"], compiler_flags.kept_anywhere(libraries))
@@ -83,10 +96,10 @@ class PythonBuild(Build):
 
     def set_launcher(self, launcher: str) -> Change:
         """CC="ccache gcc" would reach nvcc as a host compiler that does not exist."""
-        files = "".join(read_text(self.source_folder, n) for n in ("pyproject.toml", "setup.py"))
-        if self.sub_builds() or re.search(r"(?i)cmake|scikit.build", files):
+        if self._drives_cmake():
             names = (f"CMAKE_{language}_COMPILER_LAUNCHER" for language in ("C", "CXX"))
             return Change(variables=tuple((name, launcher) for name in names))
-        defaults = {"CXX": "c++"} if "CUDAExtension" in files else {"CC": "cc", "CXX": "c++"}
+        has_cuda = "CUDAExtension" in self._scripts()
+        defaults = {"CXX": "c++"} if has_cuda else {"CC": "cc", "CXX": "c++"}
         values = ((n, self.environment.get(n, default)) for n, default in defaults.items())
         return Change(variables=tuple((n, f"{shlex.quote(launcher)} {v}") for n, v in values))
