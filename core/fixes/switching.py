@@ -18,6 +18,7 @@ from .culprit import Invocation, configurable, failed_configuring, failed_invoca
 from .plan import Plan, Rehearsal
 from .scripts import edits, mentions, replaced, without_comments
 from .settings import combined, first_on_path
+from .standards import Standard, needed_standard, scripts_decide
 from .steps.edit import EditFile
 from .steps.provide import provide, stand_in
 from .trials.job import JobTrial
@@ -38,6 +39,11 @@ def switch_plan(
         steps.append(scripts)
         cc, cxx = scripts.path("gcc"), scripts.path("g++")
     steps += _hard_coded(case, cc, cxx)
+    standard = _standard_to_raise(case, compiler)
+    by_edit = (
+        standard.edits(case) if standard and scripts_decide(owner(case), standard.language) else ()
+    )
+    steps += by_edit
     top, stand_ins = case.build, None
     if _calls_by_name(case, cc, cxx):
         names = {"gcc": cc, "cc": cc, "g++": cxx, "c++": cxx}
@@ -49,17 +55,19 @@ def switch_plan(
 
     def turn(build: Build) -> Setting | None:
         setting = build.set_compilers(cc, cxx)
+        if standard and not by_edit:
+            setting = combined(setting, standard.setting(build))
         if build is not top or stand_ins is None:
             return setting
         usual = Setting(variables=(("CC", cc), ("CXX", cxx), ("CUDAHOSTCXX", cxx)))
         return combined(usual, setting, first_on_path(build, stand_ins.folder))
 
-    title = f"Build with {compiler.label}"
+    title = f"Build with {compiler.label}" + (f", as {standard.label}" if standard else "")
     plan = plan_for(case, id, title, turn, first=steps, recompile=True, rebuilds="everything")
     if plan is None:
         return None
     caution = "Its programs load libstdc++ from its conda folder: keep that." if scripts else ""
-    rehearsal = plan.rehearsal if failed_configuring(case) else _trial(case, compiler)
+    rehearsal = plan.rehearsal if failed_configuring(case) else _trial(case, compiler, standard)
     return replace(plan, rehearsal=rehearsal, caution=caution)
 
 
@@ -70,6 +78,14 @@ def with_host(job: Invocation, host: str) -> Invocation:
         if before not in named and word.partition("=")[0] not in named:
             words.append(word)
     return job._replace(words=(*words, "-ccbin", host), variables=(("NVCC_APPEND_FLAGS", ""),))
+
+
+def _standard_to_raise(case: Case, compiler: Compiler) -> Standard | None:
+    """Code that needs a newer compiler may need a newer -std with it."""
+    if case.cause is None or case.cause.id != "compiler-too-old" or not failed_invocation(case):
+        return None
+    standard = needed_standard(case, compiler)
+    return standard if standard and standard.is_beyond(compiler) else None
 
 
 def _hard_coded(case: Case, cc: str, cxx: str) -> tuple[EditFile, ...]:
@@ -99,11 +115,12 @@ def _calls_by_name(case: Case, cc: str, cxx: str) -> bool:
     return build.set_compilers(cc, cxx) is None or mentions(build, _BARE_CALL)
 
 
-def _trial(case: Case, compiler: Compiler) -> Rehearsal:
+def _trial(case: Case, compiler: Compiler, raised: Standard | None) -> Rehearsal:
     cc, cxx = compiler.cc or "", compiler.cxx or ""
     flags = conda.system_flags(case, compiler)
 
     def tweak(job: Invocation) -> Invocation:
+        job = raised.tweak(job) if raised else job
         if job.is_nvcc:
             return with_host(job, cxx)
         return job.run_by(cxx if job.language == "cxx" else cc).adding(*flags)

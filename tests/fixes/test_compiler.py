@@ -174,3 +174,11 @@ def test_yes_alone_never_downloads(tmp_path):
     assert answer["applied"] is None and not (tmp_path / "bin/called").exists()
     done = project.buildmedic("fix", "install-compiler", "--yes")
     assert (tmp_path / "bin/called").exists() and "taken back" in done.stderr
+
+
+def test_the_standard_is_raised_with_the_compiler_if_the_code_needs_both(tmp_path):
+    lists = cmake_lists("set(CMAKE_CXX_STANDARD 17)\nadd_library(a OBJECT a.cc)")
+    source = "#include <span>\nstd::span<int> some;\n"
+    project = Project(tmp_path, {"CMakeLists.txt": lists, "a.cc": source})
+    project.configure(CXX=conda_gcc("gcc7")[1])
+    project.round_trip("make", "-C", "build", cause="compiler-too-old", fix="switch-compiler")

@@ -83,7 +83,8 @@ def test_a_warning_is_relaxed_under_setup_py(tmp_path):
         extension = Extension("p", ["a.c"], extra_compile_args=["-Wall", "-Werror"])
         setup(name="p", ext_modules=[extension])
     """
-    project = Project(tmp_path, {"setup.py": setup, "a.c": UNUSED})
+    optimised = "#ifndef __OPTIMIZE__\n#error the flags of Python were lost\n#endif\n"
+    project = Project(tmp_path, {"setup.py": setup, "a.c": optimised + UNUSED})
     command = (sys.executable, "setup.py", "build_ext")
     project.round_trip(*command, cause="warning-as-error", fix="relax-warning")
 

@@ -111,7 +111,8 @@ def test_a_kill_in_the_middle_is_rolled_back_at_the_next_start(tmp_path, too_old
     (tmp_path / "hold").touch()
     command = [BUILDMEDIC, "fix", "--yes"]
     with subprocess.Popen(command, cwd=too_old.cwd, stdout=subprocess.DEVNULL) as fixing:
-        eventually((tmp_path / "waiting").exists)
+        eventually(lambda: (tmp_path / "waiting").exists() or fixing.poll() is not None)
+        assert fixing.poll() is None
         fixing.send_signal(signal.SIGKILL)
     assert too_old.contents() != before
     assert "Rolled back" in too_old.buildmedic("runs").stderr

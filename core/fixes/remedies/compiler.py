@@ -54,7 +54,7 @@ def _in_use(case: Case) -> Compiler | None:
 def _of_failed_job(case: Case) -> Compiler | None:
     """For builds that do not say beforehand, such as setuptools."""
     job = failed_invocation(case)
-    program = os.path.realpath(case.build.which(job.words[0]) or "") if job else None
+    program = os.path.realpath(case.build.which(job.words[0]) or "") if job else ""
     for compiler in case.facts.compilers:
         if program in (os.path.realpath(path) for path in (compiler.cc, compiler.cxx) if path):
             return compiler
