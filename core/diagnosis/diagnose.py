@@ -27,6 +27,7 @@ _SEARCHES: tuple[tuple[range, Scope], ...] = (
     (range(VAGUE, SPECIFIC), "error"),
     (range(SPECIFIC, 101), "output"),
     (range(VAGUE), "error"),
+    (range(SPECIFIC, 101), "nearby"),
 )
 _WIDTH = get_args(Scope).index
 _LONGEST_EVIDENCE = 240
@@ -87,7 +88,8 @@ def parallel_race(failure: Failure) -> Cause:
 def _matches(rules: Sequence[Rule], scene: Scene) -> Iterator[_Match]:
     for ranks, reach in _SEARCHES:
         for rule in rules:
-            if rule.rank in ranks and not rule.refines and (rule.widen or reach == "error"):
+            reaches = rule.widen or reach in ("error", "nearby")
+            if reaches and rule.rank in ranks and not rule.refines:
                 scope = rule.scope if reach == "error" else max(reach, rule.scope, key=_WIDTH)
                 if match := _try(rule, scene, scope, None):
                     yield match

@@ -7,7 +7,7 @@ import msgspec
 from .cause import CauseId
 from .patterns import Pattern
 
-Scope = Literal["message", "error", "diagnostic", "output", "log"]
+Scope = Literal["message", "error", "diagnostic", "nearby", "output", "log"]
 
 
 class Rule(msgspec.Struct, frozen=True, array_like=True):

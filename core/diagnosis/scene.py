@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile, zip_longest
 from typing import TYPE_CHECKING
 
 from ..analysis.findings import Failure, Findings
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ..machine.facts import Facts
 
 _LINE_HEAD, _LINE_TAIL = 700, 300
+_LAST_WORDS = 6
 _OTHER_FAILURES = 8
 _QUOTES = "'`´‘’‚“”„«»「」"
 # Progress reports and warnings say "not found" all the time without stopping anything.
@@ -57,13 +59,14 @@ class Scene:
         return self._text((*self.failure.context, *self._error_lines))
 
     @cached_property
+    def nearby(self) -> Text:
+        before = takewhile(self.failure.text.__ne__, self.failure.job_output)
+        last_words = _complaints(tuple(before))[-_LAST_WORDS:]
+        return self._text((*self._error_lines, *last_words))
+
+    @cached_property
     def output(self) -> Text:
-        lines = (*self.diagnostic.lines, *self.failure.job_output)
-        said = (
-            line
-            for line, below in zip(lines, (*lines[1:], ""), strict=True)
-            if not (_CHATTER.match(line) or _SOURCE.match(line) or _CARET.fullmatch(below))
-        )
+        said = _complaints((*self.diagnostic.lines, *self.failure.job_output))
         return self._text((*self._error_lines, *said))
 
     @cached_property
@@ -99,6 +102,15 @@ class Scene:
         for foreign, english in self._translations:
             uniform = uniform.replace(foreign, english)
         return Text(kept, uniform)
+
+
+def _complaints(lines: Sequence[str]) -> list[str]:
+    return [
+        line
+        for line, below in zip_longest(lines, lines[1:], fillvalue="")
+        if line.strip()
+        and not (_CHATTER.match(line) or _SOURCE.match(line) or _CARET.fullmatch(below))
+    ]
 
 
 def _shortened(line: str) -> str:
