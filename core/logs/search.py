@@ -7,6 +7,7 @@ import hyperscan
 
 from ..analysis.text import plain_text
 from .index import BLOCK, LogIndex
+from .steps import steps_of
 
 # What plain_text drops from between two characters: colours and hyperlinks.
 _UNSEEN = rb"(?:\x1b\[[0-?]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B)"
@@ -35,7 +36,7 @@ class Search:
                 break
             if _may_match(sieve, log, block):
                 for number in numbers:
-                    if self.pattern.search(plain_text(log.line(number))):
+                    if any(map(self.pattern.search, map(plain_text, steps_of(log.line(number))))):
                         return number
         return None
 

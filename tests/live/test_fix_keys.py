@@ -51,6 +51,8 @@ async def test_a_launcher_is_chosen_from_those_installed_and_shown_in_the_header
         await view.sees("PASSED")
         await view.press("l")
         await view.sees("Launcher", "ccache", "apply and rebuild")
+        await view.press("s", "enter")
+        await view.sees("Press Enter again")
         await view.press("enter")
         await view.until(lambda: "with " in view.rows()[2] and "ccache" in view.rows()[2])
 

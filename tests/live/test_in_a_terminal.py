@@ -85,6 +85,14 @@ def test_sigterm_restores_the_terminal(tmp_path):
         terminal.expect_exact(LEAVE_SCREEN)
 
 
+def test_a_key_that_is_not_utf8_is_ignored(tmp_path):
+    with in_terminal(tmp_path, "true") as terminal:
+        terminal.expect("PASSED")
+        terminal.send(b"\xff")
+        terminal.send("?")
+        terminal.expect("these keys")
+
+
 def drawn(folder, **variables):
     """All that the view sends for a piped log whose lines hold control sequences."""
     log = "\x1b]0;owned\x07\x1b[9;9Hé 错误\n\x1b[38;2;1;2;3ma.cc:1:1: error: ‘fault’\x1b[m\n"
@@ -92,7 +100,7 @@ def drawn(folder, **variables):
     script = f"cat log | '{BUILDMEDIC}' explain --view - 2>/dev/null"
     with in_terminal(folder, "-c", script, program="sh", **variables) as terminal:
         terminal.expect("First error")
-        terminal.send("q")
+        terminal.send("/fault\rq")
         assert exit_code(terminal) == 0
     return terminal.transcript.getvalue().rpartition(LEAVE_SCREEN)[0]
 

@@ -64,6 +64,13 @@ async def test_a_long_line_can_be_wrapped_shifted_and_searched(tmp_path):
         await view.sees("---end")
 
 
+async def test_steps_that_ninja_drew_over_get_a_row_each(tmp_path):
+    drawings = ["[0/3] Building a", "[1/3] Building a", "[1/3] Building b", "[2/3] Building b"]
+    line = "".join(f"\r{drawing}\x1b[K" for drawing in [*drawings, "[3/3] Linking"])
+    async with viewing_log(tmp_path, line.encode() + b"\r\n") as view:
+        await view.sees("1  [1/3] Building a\n      [2/3] Building b\n      [3/3] Linking")
+
+
 async def test_odd_bytes_are_shown_as_text(tmp_path):
     lines = [
         b"[/usr/x.h] [i] [bold]kept",

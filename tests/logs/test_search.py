@@ -20,6 +20,7 @@ def find(tmp_path, content, text, start=1, backwards=False, cancelled=False):
         (b"[\x1b]8;;https://gcc.example/w\x07-Wall\x1b]8;;\x07]", "[-Wall]", True),
         (b"\x1b[31mred", "31m", False),
         (b"overwritten\rvisible", "overwritten", False),
+        (b"\r[1/2] Building a.o\x1b[K\r[2/2] Linking\x1b[K", "a.o", True),
         (b"FAILED: a.o", "failed", True),
         (b"failed: a.o", "Failed", False),
         ("ОШИБКА: 错误".encode(), "ошибка: 错误", True),

@@ -22,6 +22,9 @@ class TerminalApp(App[Result], inherit_bindings=False):
     ALLOW_SELECT = False
 
     def __init__(self, theme: str | None) -> None:
+        if "STY" in os.environ:
+            # GNU screen hands on the outer terminal's boast of true colour, but cannot show it.
+            os.environ.pop("COLORTERM", None)
         # Textual decides here how to drop colours: unless they are the terminal's, it greys them.
         super().__init__(driver_class=MeteredDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
@@ -31,7 +34,13 @@ class TerminalApp(App[Result], inherit_bindings=False):
     def run_in_terminal(self, before_hang_up: Callable[[], None] = lambda: None) -> Result | None:
         take_keyboard()
         with on_hang_up(before_hang_up):
-            return self.run()
+            result = self.run()
+        if self._exception:
+            raise self._exception
+        return result
+
+    def _print_error_renderables(self) -> None:
+        """Textual's report of a crash lists local variables, the environment's secrets included."""
 
     def on_mount(self) -> None:
         if not self.is_headless:

@@ -80,17 +80,21 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.session.resize(message.columns, self.size.height)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While a line is being typed, only Esc, Ctrl-C and Ctrl-D are commands."""
+        """While a line is being typed, only Enter, Esc, Ctrl-C and Ctrl-D are commands."""
         if action == "key" and self._prompt.display and isinstance(parameters[0], int):
-            return ACTIONS[parameters[0]].keys in ("escape", "ctrl+c")
+            return ACTIONS[parameters[0]].keys in ("enter", "escape", "ctrl+c")
         return action != "end_input" or self.reply.is_open
 
     async def action_key(self, number: int) -> None:
         self.app.clear_notifications()
+        key = ACTIONS[number].keys
         if self._prompt.display:
-            was_reply = self.reply.is_open
-            self._prompt.close()
-            if not was_reply or ACTIONS[number].keys == "escape":
+            stops_build = key == "ctrl+c" and self.reply.is_open
+            if key == "enter":
+                await self._prompt.submit()
+            else:
+                self._prompt.close()
+            if not stops_build:
                 return
         try:
             if inspect.isawaitable(outcome := ACTIONS[number].run(self)):

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from textual.app import App
@@ -22,6 +22,12 @@ class MeteredDriver(LinuxDriver):
         # Textual draws on standard error, which the user may have sent elsewhere.
         self._file = sys.__stdout__
         super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def run_input_thread(self) -> None:
+        # A key from a terminal that does not speak UTF-8 would end the app.
+        while not self.exit_event.is_set():
+            with suppress(UnicodeDecodeError):
+                super().run_input_thread()
 
     def write(self, data: str) -> None:
         self.bytes_sent += len(data.encode(errors="replace"))

@@ -32,13 +32,15 @@ class RunList(Dialog[str]):
         return max(self.app.size.height - _FRAME_ROWS, 1)
 
     def body(self, width: int) -> Iterator[Text]:
-        yield Text.assemble("    ", self._row(0), style="dim")
+        yield Text.assemble("    ", self._row(0, width), style="dim")
         first = max(min(self._position - self._room // 2, len(self._summaries) - self._room), 0)
         for position, summary in enumerate(self._summaries[first : first + self._room], first):
             is_chosen = position == self._position
             mark, colour = STATES[summary.status]
             pointer = ("▸ " if is_chosen else "  ", "bold cyan")
-            row = Text.assemble(pointer, (f"{mark} ", colour), self._row(position + 1, colour))
+            row = Text.assemble(
+                pointer, (f"{mark} ", colour), self._row(position + 1, width, colour)
+            )
             row.stylize("bold" if is_chosen else "")
             yield row
         chosen = self._summaries[self._position]
@@ -59,10 +61,14 @@ class RunList(Dialog[str]):
     def action_open(self) -> None:
         self.dismiss(self._summaries[self._position].id)
 
-    def _row(self, number: int, colour: str = "") -> Text:
+    def _row(self, number: int, room: int, colour: str = "") -> Text:
         styles = ("", colour, "dim", "dim", "", "dim")
         columns = zip(self._table[number], self._widths, styles, strict=True)
-        return listed((Text(cell.ljust(width), style) for cell, width, style in columns), "  ")
+        texts = [Text(cell.ljust(width), style) for cell, width, style in columns]
+        # The folder gives way first, since the chosen run's is shown below.
+        row = listed(texts if sum(self._widths) + 2 * len(texts) < room else texts[:-1], "  ")
+        row.rstrip()
+        return row
 
 
 class RunPicker(TerminalApp[str]):

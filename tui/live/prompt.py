@@ -1,5 +1,6 @@
 """The line that takes the footer's place while text is typed."""
 
+import asyncio
 from collections.abc import Callable
 
 from rich.text import Text
@@ -40,7 +41,11 @@ class Prompt(Horizontal):
         self.screen.remove_class("-typing")
         self.screen.set_focus(None)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        accept = self._accept
+    async def submit(self) -> None:
+        # Letters typed just before Enter may still be on their way to the field.
+        arrived = asyncio.Event()
+        self.field.call_later(arrived.set)
+        await arrived.wait()
+        text = self.field.value
         self.close()
-        accept(event.value)
+        self._accept(text)

@@ -16,7 +16,7 @@ from textual.theme import BUILTIN_THEMES, Theme
 DARK, LIGHT, BASIC = "buildmedic-dark", "buildmedic-light", "buildmedic-basic"
 
 # black, red, green, yellow, blue, magenta, cyan, white
-_DARK_COLOURS = "6e7681 ff7b72 7ecf8b e3b341 79b0ff d2a8ff 62cfdc d5d9e0"
+_DARK_COLOURS = "6e7681 ff6e6e 7ecf8b e3b341 79b0ff d2a8ff 62cfdc d5d9e0"
 _LIGHT_COLOURS = "24292f c8202c 17772f 8f5d00 0a5fd0 8043d4 0b7285 57606a"
 _VARIABLES = ("muted", "rule", "error-tint", "chosen", "veil")
 

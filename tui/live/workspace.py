@@ -29,7 +29,11 @@ class Workspace(Horizontal):
             "diagnosis": [DiagnosisPanel()],
             "machine": [JobsPanel(), GpuPanel(), EnvironmentPanel()],
             "timings": [self.timings],
-            "side": [JobsPanel(is_beside_log=True), GpuPanel(), EnvironmentPanel()],
+            "side": [
+                JobsPanel(is_beside_log=True),
+                GpuPanel(is_beside_log=True),
+                EnvironmentPanel(),
+            ],
         }
         self._panes = {
             name: VerticalScroll(*panels, id=name, classes="pane", can_focus=False)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.binding import Binding, BindingType
 
 from ....core.fixes.plan import Plan
@@ -36,6 +37,7 @@ class PlanPicker(Dialog[Plan]):
         self._chosen_id: str | None = None
         self._chosen_by_hand = False
         self._replaced_at = 0.0
+        self._follows_stray_key = False
 
     def offer(self, plans: tuple[Plan, ...], trying: bool) -> None:
         """Trials reorder the plans, but the choice moves only if its own trial fails."""
@@ -74,6 +76,17 @@ class PlanPicker(Dialog[Plan]):
         if not (plan := self._chosen):
             yield from wrapped("Looking…" if self._trying else self._nothing, width)
             return
+        notes = (
+            ("Trial", plan.trial_note, "red" if plan.trial == "failed" else "dim"),
+            ("Rebuilds", plan.rebuilds, "dim"),
+            ("Download", "This fetches a toolchain." if plan.downloads else "", "yellow"),
+            ("Caution", plan.caution, "yellow"),
+        )
+        for name, note, style in notes:
+            if note:
+                yield from wrapped(note, width, label=Text(f"{name:<10}", style))
+        if any(note for _, note, _ in notes):
+            yield Text()
         for number, step in enumerate(plan.steps, 1):
             yield from wrapped(step.describe(), width, label=Text(f"{number}. ", "dim"))
             for line in step.preview():
@@ -82,17 +95,6 @@ class PlanPicker(Dialog[Plan]):
                     yield from wrapped(line[2:], width, label=Text("   $ ", "bold cyan"))
                 else:
                     yield from (Text("   ") + row for row in folded(text, width - 3))
-        notes = (
-            ("Trial", plan.trial_note, "red" if plan.trial == "failed" else "dim"),
-            ("Rebuilds", plan.rebuilds, "dim"),
-            ("Download", "This fetches a toolchain." if plan.downloads else "", "yellow"),
-            ("Caution", plan.caution, "yellow"),
-        )
-        if any(note for _, note, _ in notes):
-            yield Text()
-        for name, note, style in notes:
-            if note:
-                yield from wrapped(note, width, label=Text(f"{name:<10}", style))
 
     def keys(self) -> Iterator[tuple[str, str]]:
         if plan := self._chosen:
@@ -113,6 +115,9 @@ class PlanPicker(Dialog[Plan]):
         else:
             super().action_step(rows)
 
+    def on_key(self, event: events.Key) -> None:
+        self._follows_stray_key = event.is_printable and event.key not in self.active_bindings
+
     def action_copy(self) -> None:
         if self._chosen and (commands := _commands(self._chosen)):
             self._copy(commands)
@@ -122,7 +127,11 @@ class PlanPicker(Dialog[Plan]):
         # An Enter that lands just as the choice is replaced was meant for the plan before.
         if not plan or time.monotonic() - self._replaced_at < _READING_SECONDS:
             return
-        if not plan.automatic:
+        if self._follows_stray_key:
+            # Someone who types `clear` or `ls`, taking this for the shell, has chosen nothing.
+            self._follows_stray_key = False
+            self.notify("Press Enter again to apply it.")
+        elif not plan.automatic:
             self.notify("This one is yours to carry out; y copies it.")
         elif plan.trial == "failed":
             question = Question("Its trial failed", [plan.trial_note], {"a": "apply it anyway"})

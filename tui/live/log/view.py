@@ -1,9 +1,7 @@
 """The log: reads and draws only the lines that are on screen."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -19,15 +17,14 @@ from ....core.logs.index import LogIndex
 from ....core.units import counted
 from ..canvas import Canvas
 from ..feed import Frame
-from ..typeset import folded, hint, to_strip
-from .colours import coloured
+from ..typeset import hint
+from .rows import RowSetter
 from .viewport import Viewport
 
 _NUMBER = Style.parse("dim")
 _ERROR = Style.parse("bold red")
 _CURRENT = Style.parse("bold reverse")
 _WHEEL_ROWS = 3
-_MARKED_ROWS = 3
 
 
 class LogView(Canvas):
@@ -54,11 +51,9 @@ class LogView(Canvas):
         self.line_count = 0
         self.error_lines: Sequence[int] = ()
         self.current: int | None = None  # the line last jumped to
-        self.highlight: re.Pattern[str] | None = None
         self.errors_only = False
-        self.wrap = False
+        self.setter = RowSetter()
         self.viewport = Viewport(lambda: len(self._numbers), self._height_of)
-        self._left = 0
         self._subject: object = None
         self._has_shown_error = False
 
@@ -85,7 +80,7 @@ class LogView(Canvas):
             yield Text("errors only", "yellow")
         if is_growing:
             yield Text("following", "dim") if self.viewport.following else hint("G", "follow")
-        if self.wrap:
+        if self.setter.wrap:
             yield Text("wrapped", "dim")
         yield Text(counted(self.line_count, "line"), "dim")
 
@@ -96,8 +91,8 @@ class LogView(Canvas):
         """Marks a line and brings it into view, with what matches the search in it."""
         self.errors_only &= self._is_error(number)
         self.current = number
-        self._left = 0
-        row = self._row_of_match(number) if self.wrap else 0
+        self.setter.left = 0
+        row = self.setter.row_of_match(self._raw(number))
         self.viewport.bring(bisect_left(self._numbers, number), row)
         self.moved()
 
@@ -114,9 +109,11 @@ class LogView(Canvas):
         self.moved()
 
     def scroll_columns(self, columns: int) -> None:
-        lines = (plain_text(self._raw(n)).expandtabs() for n in self.on_screen() if not self.wrap)
+        lines = (
+            plain_text(self._raw(n)).expandtabs() for n in self.on_screen() if not self.setter.wrap
+        )
         widest = max(map(cell_len, lines), default=0)
-        self._left = max(min(self._left + columns, widest - self._text_width), 0)
+        self.setter.left = max(min(self.setter.left + columns, widest - self.setter.width), 0)
         self.moved()
 
     def toggle_errors_only(self) -> None:
@@ -133,7 +130,7 @@ class LogView(Canvas):
         self.moved()
 
     def toggle_wrap(self) -> None:
-        self.wrap, self._left = not self.wrap, 0
+        self.setter.wrap, self.setter.left = not self.setter.wrap, 0
         self.moved()
 
     def moved(self) -> None:
@@ -142,7 +139,7 @@ class LogView(Canvas):
 
     def on_resize(self) -> None:
         self.viewport.height = max(self.size.height, 1)
-        self.post_message(self.Sized(self._text_width))
+        self.post_message(self.Sized(self._fit(self.size.width)))
         self.redraw()
 
     def notify_style_update(self) -> None:
@@ -161,6 +158,7 @@ class LogView(Canvas):
             self.moved()
 
     def draw(self, width: int) -> Iterator[Strip]:
+        self._fit(width)
         places = list(self.viewport.visible())
         edge = self._scrollbar(places[0][0] if places else 0, places[-1][0] if places else 0)
         for y, (item, row) in enumerate(places):
@@ -175,9 +173,10 @@ class LogView(Canvas):
     def _digits(self) -> int:
         return max(len(str(self.line_count)), 3)
 
-    @property
-    def _text_width(self) -> int:
-        return max(self.size.width - self._digits - 4, 2)
+    def _fit(self, width: int) -> int:
+        """Gives the text what the numbers, the error mark and the scrollbar leave."""
+        self.setter.width = max(width - self._digits - 4, 2)
+        return self.setter.width
 
     def _is_error(self, number: int) -> bool:
         position = bisect_left(self.error_lines, number)
@@ -185,25 +184,10 @@ class LogView(Canvas):
 
     def _height_of(self, item: int) -> int:
         number = self._numbers[item]
-        return len(self._pieces(number)) if self.wrap or number == self.current else 1
+        return self.setter.height(self._raw(number), number == self.current)
 
     def _raw(self, number: int) -> bytes:
         return self.index.line(number) if self.index else b""
-
-    def _pieces(self, number: int) -> Sequence[Strip]:
-        """A line's rows. The marked line gets a few even without wrapping, to be read in place."""
-        if not (self.wrap or (number == self.current and not self._left)):
-            return _typeset(self._raw(number), self.highlight, None)
-        pieces = _typeset(self._raw(number), self.highlight, self._text_width)
-        first = max(self._row_of_match(number) - 1, 0) if not self.wrap else 0
-        return pieces if self.wrap else pieces[first : first + _MARKED_ROWS]
-
-    def _row_of_match(self, number: int) -> int:
-        if not self.highlight:
-            return 0
-        text = plain_text(self._raw(number))
-        match = self.highlight.search(text)
-        return cell_len(text[: match.start()].expandtabs()) // self._text_width if match else 0
 
     def _row(self, number: int, row: int) -> Strip:
         is_error = self._is_error(number)
@@ -211,9 +195,7 @@ class LogView(Canvas):
         if number == self.current and not row:
             style = _ERROR + _CURRENT if is_error else _CURRENT
         label = Segment(f" {'' if row else number:>{self._digits}} ", style)
-        # The last line may have been redrawn, and be shorter, since its rows were counted.
-        piece = Strip.join(self._pieces(number)[row : row + 1])
-        text = piece.crop_extend(self._left, self._left + self._text_width, None)
+        text = self.setter.row(self._raw(number), number == self.current, row)
         strip = Strip([label, Segment("▌", _ERROR) if is_error else Segment(" "), *text])
         if is_error or number == self.current:
             tint = self.get_component_rich_style("log--error" if is_error else "log--current")
@@ -237,11 +219,3 @@ class LogView(Canvas):
             else:
                 cells.append(Segment("┃", _NUMBER) if here else Segment(" "))
         return cells
-
-
-@lru_cache(maxsize=128)
-def _typeset(raw: bytes, highlight: re.Pattern[str] | None, width: int | None) -> Sequence[Strip]:
-    text = coloured(raw)
-    if highlight:
-        text.highlight_regex(highlight, "bold reverse yellow")
-    return [to_strip(piece) for piece in (folded(text, width) if width else [text])]

@@ -39,15 +39,18 @@ class ErrorCard(Panel):
         problem = snapshot.problem or snapshot.remark
         if not problem:
             return []
-        share = max(most // 3, 1)
-        error = headline(problem, snapshot, width, max(most // 4, 1))
-        cause = wrapped(problem.cause.summary, width, share, label("Cause", "yellow"))
-        remedy = self._remedy(problem, width, max(most // 4, 1))
-        below = [*own_frame(problem, snapshot, width), Text(), *cause, *remedy]
-        room = most - len(error) - len(below)
+        share = max(most // 4, 1)
+        error = headline(problem, snapshot, width, share)
+        cause = wrapped(problem.cause.summary, width, max(most // 3, 1), label("Cause", "yellow"))
+        remedy = self._remedy(problem, width, share)
+        between = [*own_frame(problem, snapshot, width), Text()]
+        room = most - len(error) - len(between) - len(cause) - len(remedy)
         if room < 0:
             return [*error, *cause, *remedy]
-        return [*error, *map(source_line, _excerpt(problem, snapshot, room)), *below]
+        source = [source_line(line) for line in _excerpt(problem, snapshot, room)]
+        # Rows that the source does not need go to the advice.
+        remedy = self._remedy(problem, width, len(remedy) + room - len(source))
+        return [*error, *source, *between, *cause, *remedy]
 
     def _remedy(self, problem: Problem, width: int, most: int) -> list[Text]:
         plans, trying = self.snapshot.plans, self.snapshot.trying
@@ -132,4 +135,5 @@ def _excerpt(problem: Problem, snapshot: Snapshot, most: int) -> list[str]:
         return [line for line in part if " ".join(line.split()) not in failure.message]
 
     chosen = news(lines[at + 1 :])[:most] or news(lines[:at])[::-1][:most][::-1]
-    return [shortened(line, snapshot) for line in chosen]
+    says_something = any(line.strip(" |^~") for line in chosen)
+    return [shortened(line, snapshot) for line in chosen] if says_something else []

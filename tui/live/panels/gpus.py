@@ -1,6 +1,7 @@
 """Each GPU's load and memory over the last minutes, and whether this build suits it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rich.text import Text
 
@@ -15,11 +16,16 @@ from .entries import entry_rows
 from .panel import Panel
 
 _PROCESSES = 3
+_ROWS_BESIDE_LOG = 14
 _FIGURES = 17
 
 
 class GpuPanel(Panel):
     BORDER_TITLE = "GPU"
+
+    def __init__(self, is_beside_log: bool = False) -> None:
+        super().__init__()
+        self._is_beside_log = is_beside_log
 
     def subject(self, s: Snapshot) -> object:
         return s.gpus and (s.gpus, s.facts and s.facts.used)
@@ -28,8 +34,10 @@ class GpuPanel(Panel):
         report = self.snapshot.gpus or GpuReport()
         if report.problem:
             yield from wrapped(Text(report.problem, "yellow" if report.faulty else "dim"), width)
+        # Beside the log, eight GPUs must still leave room for the environment.
+        most = max(_ROWS_BESIDE_LOG // (len(report.gpus) or 1), 2) if self._is_beside_log else None
         for gpu in report.gpus:
-            yield from _gpu_rows(gpu, width)
+            yield from islice(_gpu_rows(gpu, width), most)
         yield from entry_rows(gpu_notes(self.snapshot.facts, report), width)
 
 

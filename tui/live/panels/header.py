@@ -12,6 +12,8 @@ from ..typeset import badge, bar, fitting, listed, spread
 from ..words import STATES, clock, shortened, state_mark
 from .panel import Panel
 
+_BAR_STEP = 12
+
 
 class TitleBar(Panel):
     def subject(self, s: Snapshot) -> tuple[Text, Text]:
@@ -43,16 +45,17 @@ class Progress(Panel):
         fraction = 1 if snapshot.status == "passed" else done / total if total else 0
         steps = f" {done:,}/{total:,}" if total not in (0, 100) and fraction < 1 else ""
         share = Text.assemble((f"{int(fraction * 100)}%", "bold"), steps) if total else None
-        figures = fitting([share, *_figures(snapshot)], width - 12)
-        length = width - figures.cell_len - bool(figures)
-        yield listed([bar(fraction, length, STATES[snapshot.status][1]), figures], " ")
+        figures = fitting([share, *_figures(snapshot)], width - _BAR_STEP - 2)
+        # In coarse steps, or the bar would twitch with every change of the figures.
+        length = (width - figures.cell_len - 2) // _BAR_STEP * _BAR_STEP if figures else width
+        yield spread(bar(fraction, length, STATES[snapshot.status][1]), figures, width)
         if pipeline := _pipeline(snapshot):
             yield pipeline
 
 
 def _figures(snapshot: Snapshot) -> list[Text]:
     figures = []
-    if snapshot.remaining is not None:
+    if snapshot.remaining and snapshot.remaining >= 1:
         figures.append(Text(f"about {clock(snapshot.remaining)} left"))
     if (activity := snapshot.activity) and activity.memory:
         if activity.jobs:

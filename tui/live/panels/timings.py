@@ -47,7 +47,7 @@ class TimingsPanel(Panel):
         lists = tables(timings, max(height // 4, 5))
         across = min(max(width // _COLUMN, 1), len(lists))
         for first in range(0, len(lists), across):
-            share = width // across
+            share = min(width // across, 2 * _COLUMN)
             columns = [self._table(*table, share - 2) for table in lists[first : first + across]]
             yield Text()
             yield from side_by_side(columns, share)
@@ -72,6 +72,6 @@ def _blocks(line: Line) -> Text:
         text, style = (piece, "") if isinstance(piece, str) else piece
         if text.startswith("┣"):
             text = "▏" + text[1:].replace("━", " ")
-            style = f"reverse {next(colours) if style == 'cyan' else style}"
+            style = f"reverse underline {next(colours) if style == 'cyan' else style}"
         row.append(text, style)
     return row

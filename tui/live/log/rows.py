@@ -1,0 +1,72 @@
+"""Turns a line of the log into rows on the screen: one as a rule, more if wrapped or redrawn."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rich.cells import cell_len
+from textual.strip import Strip
+
+from ....core.analysis.text import plain_text
+from ....core.logs.steps import steps_of
+from ..typeset import folded, to_strip
+from .colours import coloured
+
+_MARKED_ROWS = 3
+_BYTES_A_COLUMN = 24  # at most: a character, and a change of colour
+
+
+@dataclass
+class RowSetter:
+    """A marked line gets a few rows even without wrapping, so that it can be read in place."""
+
+    width: int = 2
+    left: int = 0  # columns scrolled out of sight
+    wrap: bool = False
+    highlight: re.Pattern[str] | None = None
+
+    def height(self, raw: bytes, is_marked: bool) -> int:
+        steps = steps_of(raw)
+        return len(self._folds(raw)) if self._is_folded(raw, is_marked) else len(steps)
+
+    def row(self, raw: bytes, is_marked: bool, row: int) -> Strip:
+        """Blank if a line that is being redrawn has no such row any more."""
+        if self._is_folded(raw, is_marked):
+            pieces = self._folds(raw)[row : row + 1]
+        else:
+            step = b"".join(steps_of(raw)[row : row + 1])
+            enough = len(step) if b"\r" in step[:-2] else (self.left + self.width) * _BYTES_A_COLUMN
+            pieces = _typeset(step[:enough], self.highlight, None)
+        return Strip.join(pieces).crop_extend(self.left, self.left + self.width, None)
+
+    def row_of_match(self, raw: bytes) -> int:
+        """Among the rows of a marked line."""
+        if self._is_folded(raw, is_marked=True):
+            return self._fold_of_match(raw) if self.wrap else 0
+        return next((n for n, step in enumerate(steps_of(raw)) if self._match(step)), 0)
+
+    def _is_folded(self, raw: bytes, is_marked: bool) -> bool:
+        return (self.wrap or (is_marked and not self.left)) and len(steps_of(raw)) == 1
+
+    def _folds(self, raw: bytes) -> Sequence[Strip]:
+        folds = _typeset(raw, self.highlight, self.width)
+        if self.wrap:
+            return folds
+        first = max(self._fold_of_match(raw) - 1, 0)
+        return folds[first : first + _MARKED_ROWS]
+
+    def _fold_of_match(self, raw: bytes) -> int:
+        match = self._match(raw)
+        return cell_len(match.string[: match.start()].expandtabs()) // self.width if match else 0
+
+    def _match(self, raw: bytes) -> re.Match[str] | None:
+        return self.highlight.search(plain_text(raw)) if self.highlight else None
+
+
+@lru_cache(maxsize=128)
+def _typeset(raw: bytes, highlight: re.Pattern[str] | None, width: int | None) -> Sequence[Strip]:
+    text = coloured(raw)
+    if highlight:
+        text.highlight_regex(highlight, "bold reverse yellow")
+    return [to_strip(piece) for piece in (folded(text, width) if width else [text])]
