@@ -27,6 +27,7 @@ _SEARCHES: tuple[tuple[range, Scope], ...] = (
     (range(VAGUE, SPECIFIC), "error"),
     (range(SPECIFIC, 101), "output"),
     (range(VAGUE), "error"),
+    (range(VAGUE, SPECIFIC), "diagnostic"),
     (range(SPECIFIC, 101), "nearby"),
 )
 _WIDTH = get_args(Scope).index
