@@ -21,7 +21,7 @@ from .culprit import (
     invocation_of,
     owner,
 )
-from .overrides import Override, chosen_by, laid_over
+from .overrides import Override, chosen_by, laid_over, recipient
 from .plan import Plan, Rehearsal
 from .reconfigure import configuring, outermost_configurable, redoing
 from .scripts import mentions
@@ -147,7 +147,7 @@ def _overrides(case: Case, turned: list[tuple[Build, Setting]]) -> Iterator[Over
             continue
         entries = build.entries()
         yield from (Override("entry", n, v, entries.get(n, "")) for n, v in setting.entries)
-        yield from (Override("argument", build.call.tool, word) for word in setting.arguments)
+        yield from (Override("argument", recipient(case.step), word) for word in setting.arguments)
         if setting.program:
             tool = tool_of(setting.program) or build.call.tool
             named = (

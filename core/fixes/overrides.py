@@ -22,7 +22,7 @@ _LISTS = r".*(FLAGS|LIBS|LIBRARIES|_ARGS|_args)"
 
 class Override(NamedTuple):
     kind: Literal["variable", "path", "entry", "argument", "program", "jobs"]
-    # Of the variable or configure option; for an argument, of the tool that takes it. For jobs,
+    # Of the variable or configure option; for an argument, its `recipient`. For jobs,
     # "exactly" if the count replaces `was`, and empty if it is a ceiling.
     name: str
     value: str
@@ -76,8 +76,17 @@ def overlay(request: Request, environment: Mapping[str, str] = os.environ) -> tu
 
 
 def laid_over(step: Step, overrides: tuple[Override, ...], environment: Mapping[str, str]) -> Step:
+    outvoted = set()
     for override in overrides:
-        step = _with(override, step, environment)
+        # If CXX names another compiler now, our -DCMAKE_CXX_COMPILER must not beat it either.
+        if (
+            override.kind != "entry"
+            or override.value not in outvoted
+            or chosen_by(step, override, environment)
+        ):
+            step = _with(override, step, environment)
+        if override.kind == "variable" and chosen_by(step, override, environment) != override.value:
+            outvoted.add(override.value)
     return step
 
 
@@ -115,13 +124,20 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
     if override.kind == "entry":
         chosen = _cached(step, override.name) if chosen is None else chosen
         return amend(step, entries=[(override.name, override.against(chosen))])
-    if main_call(step.command, step.cwd).tool != override.name:
+    if recipient(step) != override.name:
         return step
     if chosen is None:
         return amend(step, arguments=[override.value])
     name, _, value = override.value.partition("=")
     value = override._replace(name=name, value=value).against(chosen)
     return amend(step, arguments=[f"{name}={value}"])
+
+
+def recipient(step: Step) -> str:
+    """Who takes an argument: make, for any goal; but a compiler only for the same sources."""
+    call = main_call(step.command, step.cwd)
+    sources = [word for word in call.values("") if call.tool == "compiler" and "." in word]
+    return " ".join((call.tool, *sources[:1]))
 
 
 def _cached(step: Step, name: str) -> str | None:

@@ -81,3 +81,23 @@ def test_a_truncated_object_is_made_again(tmp_path):
     project.fix("remove-truncated", trial="untried")
     project.undo()
     assert (tmp_path / "b.o").read_bytes() == half
+
+
+def test_starting_afresh_keeps_a_finished_download_and_the_sub_builds_arguments(tmp_path):
+    body = """
+        include(ExternalProject)
+        ExternalProject_Add(dep URL ${CMAKE_SOURCE_DIR}/dep.tar
+                            CMAKE_ARGS -DMINE=1 INSTALL_COMMAND "")
+    """
+    files = {
+        "CMakeLists.txt": cmake_lists(body, "NONE"),
+        "dep/CMakeLists.txt": cmake_lists("", "NONE"),
+    }
+    project = Project(tmp_path, files)
+    project.shell("tar", "cf", "dep.tar", "dep")
+    project.passes("sh", "-c", "cmake -B build && make -C build")
+    mark = tmp_path / "build/dep-prefix/src/dep/unpacking-again-would-delete-me"
+    mark.touch()
+    project.fix("switch-compiler", by_id=True)
+    assert project.cache("build/dep-prefix/src/dep-build")["MINE"] == "1"
+    assert mark.exists()

@@ -1,7 +1,16 @@
 """Architectures, toolkits and CUB, with a real nvcc and no GPU."""
 
 import pytest
+from msgspec.structs import replace
 
+from buildmedic.core.buildsystems.locate import locate
+from buildmedic.core.diagnosis.cause import Cause
+from buildmedic.core.fixes.case import Case
+from buildmedic.core.fixes.propose import propose
+from buildmedic.core.machine.facts import Gpu, GpuReport
+from buildmedic.core.machine.gather import gather
+from buildmedic.core.projects.recognise import recognise
+from buildmedic.core.runs.request import Step
 from support.fixing import Project, cmake_lists, external
 from support.tools import toolchain
 
@@ -96,3 +105,27 @@ def test_cub_sum_gets_the_toolkit_that_passes_the_trial_and_shows_the_source_cha
     assert project.fix("switch-toolkit")["title"] == "Build with CUDA 12.1"
     project.undo()
     project.fails(cause="cub-conflict")
+
+
+def plans_with_a_gpu(project, command, capability, knobs=None, **details):
+    """No GPU is at hand, so the facts are given one."""
+    step = Step("build", command, str(project.folder))
+    build = locate(step, project.environment, knobs)
+    gpus = GpuReport((Gpu(0, capability=capability),))
+    facts = replace(gather(build, project.environment), gpus=gpus)
+    cause = Cause("cuda-arch-unsupported", "", details=details, fixes=("cuda-architecture",))
+    return propose(Case(step, project.environment, step.cwd, build, None, facts, None, cause))
+
+
+def test_a_program_that_was_built_for_another_gpu(cuda_project):
+    project = cuda_project({"Makefile": "NVCCFLAGS = -arch=sm_90\n" + MAKEFILE, "k.cu": KERNEL})
+    edit = plans_with_a_gpu(project, ("make",), 75)[0].steps[0]
+    assert edit.after == edit.before.replace(b"sm_90", b"sm_75")
+
+
+def test_a_projects_own_knob_is_set_from_the_gpu(cuda_project):
+    project = cuda_project({"CMakeLists.txt": cmake_lists("set(known_archs 80 100)", "NONE")})
+    project.configure()
+    knobs = recognise(str(project.folder), "paddle").knobs
+    plan = plans_with_a_gpu(project, ("make", "-C", "build"), 86, knobs, architecture="100")[0]
+    assert dict(plan.steps[-1].entries) == {"CUDA_ARCH_NAME": "Manual", "CUDA_ARCH_BIN": "86"}

@@ -1,5 +1,7 @@
 """Only an architecture is ever replaced, and by one that suits the GPU."""
 
+import random
+
 import pytest
 
 from buildmedic.core.fixes.gencodes import in_script, stand_ins
@@ -37,3 +39,26 @@ def test_the_dotted_form_stays_dotted():
 )
 def test_stand_ins(version, gpus, swaps):
     assert stand_ins(cuda_release(version), gpus, ["52", "80", "100"]) == swaps
+
+
+def test_whatever_the_text_only_that_number_changes():
+    pieces = [
+        "set(",
+        ")",
+        "ARCH",
+        " ",
+        "\n",
+        "\r\n",
+        "=",
+        "#",
+        '"',
+        "sm_",
+        "100",
+        "\\",
+        "[",
+        "\xe9",
+    ]
+    chance = random.Random(1)
+    for _ in range(3000):
+        text = "".join(chance.choices(pieces, k=14))
+        assert in_script(text, {"100": "86"}).replace("86", "100") == text

@@ -94,6 +94,8 @@ def too_old(tmp_path):
     """Its fix starts the build folder afresh. Configuring waits while the file `hold` exists."""
     body = f"""
         option(WITH_GPU "" OFF)
+        string(RANDOM now)
+        set(BUILD_ID ${{now}} CACHE STRING "changes with every rebuild" FORCE)
         cmake_minimum_required(VERSION 3.28)
         while(EXISTS {tmp_path}/hold AND CMAKE_BINARY_DIR STREQUAL {tmp_path}/p/build)
           file(TOUCH {tmp_path}/waiting)

@@ -42,3 +42,16 @@ def test_a_folder_that_the_user_gave_another_compiler_is_not_wiped(tmp_path):
     (tmp_path / "CMakeCache.txt").write_text("CMAKE_CXX_COMPILER:FILEPATH=/usr/bin/clang++\n")
     step = laid_over(Step("build", ("cmake", "."), str(tmp_path)), (COMPILER,), {})
     assert step.command[-1] == "-DCMAKE_CXX_COMPILER=/usr/bin/clang++"
+
+
+def test_a_compiler_exported_since_is_not_beaten_by_the_stored_option(tmp_path):
+    stored = (Override("variable", "CXX", "g++-12", was="g++-7"), COMPILER)
+    step = laid_over(Step("build", ("cmake", ".."), str(tmp_path)), stored, {"CXX": "clang++"})
+    assert step.command == ("cmake", "..")
+
+
+@pytest.mark.parametrize(("source", "last_word"), [("a.c", "-lm"), ("b.c", "b.c")])
+def test_a_compilers_argument_is_for_the_same_source_only(tmp_path, source, last_word):
+    step = Step("build", ("gcc", source), str(tmp_path))
+    stored = (Override("argument", "compiler a.c", "-lm"),)
+    assert laid_over(step, stored, {}).command[-1] == last_word

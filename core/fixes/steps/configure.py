@@ -76,7 +76,8 @@ class Configure(Change, frozen=True):
         for name, value in now.items():
             # An option that the project declared since is no choice of the user's.
             chosen = name not in after and finished and self._is_undeclared(name, bench)
-            if chosen or after.get(name, value) != value:
+            changed = chosen or after.get(name, value) != value
+            if changed and not self._comes_of_building(name, value, after):
                 back = f"set it back to {after[name]!r}" if name in after else "remove it"
                 return f"{name} has been set to {value!r} since; {back}, or delete {self.folder}"
         return None
@@ -105,6 +106,15 @@ class Configure(Change, frozen=True):
             return {n.partition(":")[0]: v for n, v in build.configuration().options}
         entries = build.entries()
         return {name: entries[name] for name, _ in self.entries if name in entries}
+
+    def _comes_of_building(self, name: str, value: str, after: dict[str, str]) -> bool:
+        """The build's own command sets it so, or the project works it out anew each time."""
+        spelling = rf"(?s)(-D)?{re.escape(name)}(:\w+)?={re.escape(value)}"
+        if any(re.fullmatch(spelling, word) for word in self.step.command):
+            return True
+        kept = {each.partition(":")[0]: old for each, old in self.kept}
+        asked = any(word.startswith(f"-D{name}=") for word in self.step.command)
+        return not asked and name in kept and kept[name] != after.get(name)
 
     def _is_undeclared(self, name: str, bench: Bench) -> bool:
         """Only an option that came from a command line is listed without a type."""
