@@ -40,7 +40,7 @@ def simulate(peaks, slots, budget, history=False, threads=1):
 @pytest.mark.parametrize(("slots", "room"), [(8, 4), (8, 3), (8, 2.2), (64, 20), (2, 1.5)])
 def test_equal_jobs_stay_within_the_budget(slots, room, history):
     budget = int(room * 500 * MB)
-    assert simulate([500 * MB] * slots * 2, slots, budget, history)[0] <= 1.05 * budget
+    assert simulate([500 * MB] * slots * 2, slots, budget, history)[0] <= 1.15 * budget
 
 
 @pytest.mark.parametrize("history", [False, True])

@@ -56,6 +56,8 @@ def test_sccache(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SCCACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("SCCACHE_SERVER_UDS", str(home / "socket"))
     project = configured(tmp_path, "Ninja")
+    # Left to themselves, parallel jobs would each start a server on the socket's path.
+    subprocess.run([sccache, "--start-server"], check=True)
     try:
         first = built(project, "--launcher", "sccache", *BUILD)
         second = built(project, *BUILD, "--clean-first")
