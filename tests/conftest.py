@@ -28,6 +28,8 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for name in (*INHERITED, *SESSION, "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
+    # To distcc this means no server at all. Unset, it would use the hosts of /etc/distcc.
+    monkeypatch.setenv("DISTCC_HOSTS", "localhost")
     monkeypatch.setenv("GIT_CONFIG_COUNT", str(len(GIT_SETTINGS)))
     for index, (key, value) in enumerate(GIT_SETTINGS.items()):
         monkeypatch.setenv(f"GIT_CONFIG_KEY_{index}", key)
