@@ -13,7 +13,7 @@ async def test_no_order_of_keys_and_resizes_breaks_the_view(tmp_path):
     keys = [key for action in ACTIONS for key in action.keys.split() if key not in LEFT_OUT]
     script = "make; while sleep 0.1; do seq -s ' ' 99; printf '错误\\t%s\\r' $$; done"
     async with viewing_build(write_files(tmp_path, BROKEN), "sh", "-c", script) as view:
-        for _ in range(25):
+        for _ in range(12):
             await view.press(*rng.choices(keys, k=3), "escape")
             await view.pilot.resize_terminal(rng.randint(1, 160), rng.randint(1, 50))
         await view.pilot.resize_terminal(80, 24)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
+from textual._styles_cache import StylesCache
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -58,6 +59,10 @@ class Dialog(ModalScreen[Answer | None]):
 
     def on_mount(self) -> None:
         self.watch(self._body, "show_vertical_scrollbar", self.redraw, init=False)
+
+    def on_unmount(self) -> None:
+        # Textual keys this cache by widget, so it would keep every closed dialog's screenful.
+        StylesCache.get_inner_outer.cache_clear()
 
     def redraw(self) -> None:
         for drawing in self.query(Drawing):

@@ -37,7 +37,7 @@ class RowSetter:
         else:
             step = b"".join(steps_of(raw)[row : row + 1])
             enough = len(step) if b"\r" in step[:-2] else (self.left + self.width) * _BYTES_A_COLUMN
-            pieces = _typeset(step[:enough], self.highlight, None)
+            pieces = _typeset_short(step[:enough], self.highlight, None)
         return Strip.join(pieces).crop_extend(self.left, self.left + self.width, None)
 
     def row_of_match(self, raw: bytes) -> int:
@@ -50,7 +50,8 @@ class RowSetter:
         return (self.wrap or (is_marked and not self.left)) and len(steps_of(raw)) == 1
 
     def _folds(self, raw: bytes) -> Sequence[Strip]:
-        folds = _typeset(raw, self.highlight, self.width)
+        typeset = _typeset_long if len(raw) > self.width * _BYTES_A_COLUMN else _typeset_short
+        folds = typeset(raw, self.highlight, self.width)
         if self.wrap:
             return folds
         first = max(self._fold_of_match(raw) - 1, 0)
@@ -64,9 +65,12 @@ class RowSetter:
         return self.highlight.search(plain_text(raw)) if self.highlight else None
 
 
-@lru_cache(maxsize=128)
 def _typeset(raw: bytes, highlight: re.Pattern[str] | None, width: int | None) -> Sequence[Strip]:
     text = coloured(raw)
     if highlight:
         text.highlight_regex(highlight, "bold reverse yellow")
     return [to_strip(piece) for piece in (folded(text, width) if width else [text])]
+
+
+# Long lines weigh a megabyte each when set, but only a few fit on the screen.
+_typeset_short, _typeset_long = lru_cache(maxsize=128)(_typeset), lru_cache(maxsize=6)(_typeset)
