@@ -25,6 +25,7 @@ _WORK = lazy(
     r"|byte-compiling|Building|Compiling|Linking|Generating|Installing|Collecting|Downloading"
     r"|Scanning|Built|Making|Unpacking|Setting up|Preparing|Selecting|Processing|Cloning|Checking"
     r"|Consolidate|Requirement|Using cached|Starting|Finished|Step \d+/\d+|Get:\d+) "
+    r"(?!.*(?: requires |[Pp]lease ))"
     r"|g?make(?:\[\d+\])?: (?:Entering|Nothing)|\S+\.vcxproj -> |\S{0,200}[$#%] [a-z.]"
     r"|(?:mkdir|cp|mv|rm|ln|install|cd|g?make|python[\d.]*|bash|sh|perl|git|tar|sed|touch) [^:]*$"
     r"|\.{1,2}/[^:]*$|[\w.-]+\.(?:c|cc|cpp|cxx|cu)$"

@@ -83,7 +83,7 @@ def _message(error: Mark, lines: list[Line], transcript: Transcript) -> str:
     if error.format.tool == "cmake" and error.format.opens:
         start = error.captures.get("message") or ""
         return f"{start} {joined(block_of(error, transcript))}".strip() or error.line.text
-    paragraph = list(takewhile(lambda line: line.text, below))
+    paragraph = list(takewhile(lambda line: line.text and " | " not in line.text[:9], below))
     if not error.message:
         return joined(paragraph[:1]) or error.line.text
     if error.message.endswith((":", "(")) or _is_wrapped(error, transcript):

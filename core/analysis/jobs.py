@@ -110,8 +110,11 @@ def explain_relay(relay: Mark, transcript: Transcript, taken: Container[int] = (
     named = relay if relay.job else None
     latest = list(takewhile(lambda line: not is_work(line), lines))
     hint = find_hint(latest, transcript)
-    # A complaint from before other work began is less likely than a plain sentence after it.
-    if suspect := find_suspect(latest if hint and not hint.format.tool else lines, transcript):
+    suspect = find_suspect(lines, transcript)
+    # A command's complaint from before other work began says less than a plain sentence after it.
+    if suspect and suspect.format.tool and hint and not hint.format.tool:
+        suspect = find_suspect(latest, transcript)
+    if suspect:
         return FailedJob(suspect, named)
     guess = hint or last_words(lines, transcript) or find_hint(lines, transcript)
     return FailedJob(guess or unrecognised(relay.line), named, sure=False)

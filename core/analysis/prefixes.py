@@ -36,7 +36,7 @@ _WORDS = (
 _TAGS = (
     rf"{_NUMBER}(?::{_NUMBER})?>",  # MSBuild
     rf"{re.escape(CI_ERROR_TAG)}|cargo:warning=|{_LEVEL}:[\w.]+:(?!\d)",
-    r"`{1,3}(?=[^`']*$)",  # Markdown
+    r"`{1,3}(?=[^`']*$)|\*\*(?=[A-Za-z/])",  # Markdown
     rf"{_NUMBER}(?: {{4,7}}(?![ |])|\t)|(?<=  )\d{{1,9}}$",  # Spack, `cat -n`
 )
 _PREFIX = re.compile(

@@ -12,6 +12,7 @@ from .transcript import Transcript
 
 _JUST_BEFORE = 3 * WORK
 _COMMANDS = ("python", "shell", "loader", "git", "download")
+_NESTED_BUILDS = ("conan", "vcpkg")
 _BLAMES_A_COMMAND = lazy(
     r"(?i)\bfailed\b|\bfails\b|error generating|exit(?:ed| code| status)|returned|command error"
     r"|unable to (?:run|checkout|clone|download)|died|killed|\bfault|abort"
@@ -27,13 +28,17 @@ def settle_second_hand(marks: list[Mark], transcript: Transcript) -> list[Mark]:
         if mark.role is not Role.SECOND_HAND:
             settled.append(mark)
             continue
-        previous = next((m for m in reversed(settled) if m.role in ERRORS), None)
+        previous = next((m for m in reversed(settled) if _is_failure(m)), None)
         passes_on, direct = _source_of(mark, previous, transcript)
         settled.append(replace(mark, role=Role.RELAY if passes_on else Role.FATAL))
         if direct and direct.number not in numbers:
             numbers.add(direct.number)
             settled.append(direct)
     return sorted(settled, key=lambda mark: mark.number)
+
+
+def _is_failure(mark: Mark) -> bool:
+    return mark.role in ERRORS or (mark.role is Role.RELAY and mark.format.tool in _NESTED_BUILDS)
 
 
 def _source_of(

@@ -14,8 +14,6 @@ ERROR_REACH = 25 * WORK
 _WHILE_RUNNING = 4 * ERROR_REACH
 # A build tool reports a compiler's failure at once.
 _AFTER_COMPILER_ENDED = 5 * WORK
-# After a build tool has given up, this much work shows that a script went on without it.
-_TOLERATED_AFTER = 60 * WORK
 
 
 def without_forgiven(marks: list[Mark]) -> list[Mark]:
@@ -55,12 +53,24 @@ def without_tolerated(marks: list[Mark], transcript: Transcript) -> list[Mark]:
     for index, (mark, next_number) in enumerate(zip(marks, following, strict=False)):
         if _ends_step(mark):
             break
-        reach = _TOLERATED_AFTER if mark.format.tool in ("make", "ninja", "cmake") else ERROR_REACH
-        if announces(mark) and not is_near(mark.number, next_number, reach, transcript):
+        if not announces(mark):
+            continue
+        reach = _tolerated_after(marks[start : index + 1], is_last=mark is marks[-1])
+        if not is_near(mark.number, next_number, reach, transcript):
             if not mark.format.closes or mark.integer("level") or _is_object(mark.job):
                 break
             start = index + 1
     return marks[start:]
+
+
+def _tolerated_after(failure: list[Mark], is_last: bool) -> int:
+    """How much work shows that a script went on: the graver the failure, the more."""
+    tools = {mark.format.tool for mark in failure}
+    if tools & {"make", "ninja", "cmake"}:
+        return 60 * WORK
+    # Python may flush its earlier output after its last traceback.
+    slight = {""} if is_last else {"", "python"}
+    return 4 * WORK if tools <= slight else ERROR_REACH
 
 
 def announces(mark: Mark) -> bool:

@@ -1,15 +1,14 @@
 """From the marked lines of a log to its failed jobs and its outcome."""
 
-from .distance import is_near
+from .distance import MILESTONE, WORK, is_near
 from .ending import ends_well, unannounced_failure
 from .findings import Outcome
-from .formats.format import ANNOUNCEMENTS, ERRORS, Role
+from .formats.format import ANNOUNCEMENTS, Role
 from .jobs import FailedJob, explain_relay, failed_jobs
 from .lines import Mark
 from .lookalikes import without_lookalikes
 from .second_hand import settle_second_hand
 from .standing import (
-    ERROR_REACH,
     announces,
     from_first_real,
     start_of_run,
@@ -28,6 +27,8 @@ from .suspects import (
 from .transcript import Transcript
 
 _RELAYS_TRIED = 8
+# The success of a parallel job may fall between an error and its announcement.
+_ACROSS_A_MILESTONE = MILESTONE + 3 * WORK
 
 
 class Verdict:
@@ -87,9 +88,11 @@ class Verdict:
             speechless = first and not first.sure and first.error.format is LAST_WORDS
             if not first or (speechless and last.error.format.tool not in ("python", "")):
                 guesses.append(last)
+        # A line that merely starts with "ERROR" yields to a job's error, and to an earlier lead.
         if first and first.sure:
-            # A wrapper's own words about the failure may come ahead of the output that it quotes.
             guesses = [guess for guess in guesses if guess.error.format.tool]
+        elif guesses and guesses[0].error.format.role is Role.HINT:
+            guesses[1:] = [guess for guess in guesses[1:] if guess.error.format.tool]
         if sure := next((guess for guess in guesses if guess.sure), None):
             return [sure, *(job for job in jobs if job.error.number != sure.error.number)]
         return jobs or sorted(guesses, key=self._vagueness)[:1]
@@ -112,12 +115,14 @@ class Verdict:
     def _reconsider(self, every: list[Mark]) -> None:
         """The build failed and nothing near its end says why, so an earlier error did matter."""
         limit = self.marks[0].number if self.marks else self._end
-        errors = [m for m in every if m.role in ERRORS | {Role.SECOND_HAND} and m.number < limit]
+        errors = [m for m in every if m.number < limit and (m.job or m.role > Role.RELAY)]
         if not errors:
             return
         job = self.jobs[0] if self.jobs else None
         has_lead = job is not None and (job.relay or job.error.format is not LAST_WORDS)
-        if has_lead and not is_near(errors[-1].number, limit, 2 * ERROR_REACH, self._transcript):
+        if has_lead and not is_near(
+            errors[-1].number, limit, _ACROSS_A_MILESTONE, self._transcript
+        ):
             return
         start = start_of_run(every, every.index(errors[-1]), self._transcript)
         self.marks = settle_second_hand(every[start:], self._transcript)

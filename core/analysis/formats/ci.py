@@ -3,6 +3,13 @@
 from .format import Format, Role
 
 FORMATS = (
+    # Housekeeping after a failure, which finds nothing to keep.
+    Format(
+        Role.HARMLESS,
+        "ci",
+        "No files to upload|for failed job|No test report|No files were found|No artifacts found",
+        r"No files to upload|for failed job$|No test report|No files were found|No artifacts found",
+    ),
     Format(
         Role.RELAY,
         "docker",
@@ -16,16 +23,18 @@ FORMATS = (
     Format(
         Role.SUCCESS,
         "docker",
-        "Removing intermediate container|Removed intermediate container|Successfully tagged",
-        r"Remov(?:ing|ed) intermediate container|^Successfully tagged ",
+        ": RUN |: COPY |: CMD |Successfully tagged",
+        r"^(?:Step|STEP) \d+(?:/\d+)? ?: |^Successfully tagged ",
     ),
     Format(
         Role.RELAY,
         "ci",
         "Process completed with exit|exited with code|exited with |Job failed|marked build as"
         "|Finished: FAILURE|script returned exit code|Exited with code|failed with exit code",
-        r"Process completed with exit code [1-9]|^(?:Bash|Cmd\.exe|PowerShell) exited with code"
-        r"|^The command .{1,2000} exited with [1-9]|^ERROR: Job failed|marked build as failure"
+        r"Process completed with exit code [1-9]"
+        r"|^(?:Bash|Cmd\.exe|PowerShell|Process) exited with code .?[1-9]"
+        r"|The command (?:.{1,2000} )?exited with (?:status )?[1-9]|^ERROR: Job failed"
+        r"|marked build as failure"
         r"|^Finished: FAILURE|script returned exit code [1-9]"
         r"|^Exited with code (?:exit status )?[1-9]"
         r"|^(?:Error: )?The process .{1,400} failed with exit code",

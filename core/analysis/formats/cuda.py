@@ -1,8 +1,12 @@
 """nvcc and the programs behind it, and the CUDA runtime."""
 
 from .format import Format, Role
+from .words import WORD_START
 
-_TOOL = r"\b(?:nvcc|ptxas|nvlink|fatbinary|cicc|cudafe\+\+|nvprune|cuobjdump|nvrtc)(?:\.exe)?"
+_TOOL = (
+    WORD_START
+    + r"(?:nvcc|ptxas|nvlink|fatbinary|cicc|cudafe\+\+|nvprune|cuobjdump|nvrtc)(?:\.exe)?"
+)
 
 FORMATS = (
     Format(

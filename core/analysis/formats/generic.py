@@ -8,6 +8,7 @@ _TROUBLE = (
     "|unsupported|not supported|unknown|unrecognized|required|requires|must |need|please|abort"
     "|too old|not installed|not exist|n't exist|not set|not defined|not available|no such|denied"
     "|incompatible|mismatch|timed out|not be found|n't find|not find|out of memory|corrupt|sorry"
+    "|is empty|you forget|not initiali|no longer|not allowed|not recogni|too new|only support"
     "|错误|失败|找不到|无法|未找到|Fehler|fehlgeschlagen|erreur|ошибка|失敗"
 )
 _EXITED = (
@@ -43,10 +44,11 @@ FORMATS = (
     Format(
         Role.MILESTONE,
         "",
-        "success|complete|succeeded|done|finished",
+        "success|succeeded|done",
+        # "Finished" and "complete" are said of failed builds too.
         r"(?i)^\W{0,9}(?:(?:build|compilation|install\w*|make \w+)(?: was| is| has)? "
-        r"(?:success\w*|complete\w*|succeeded|done|finished)(?: successfully)?\W*$"
-        r"|.{0,40}(?:built|compiled|installed|completed|finished) successfully)",
+        r"(?:success\w*|succeeded|done)\W*$"
+        r"|.{0,40}(?:built|compiled|installed|(?:build|compil|install).{0,30}) successfully)",
     ),
     Format(
         Role.SUSPECT,
@@ -60,9 +62,9 @@ FORMATS = (
         Role.SUSPECT,
         "",
         "cannot|can't|could not|couldn't|unable to|failed to|invalid|unrecognized|illegal|unknown"
-        "|error",
+        "|error|not found",
         r"^[\w./+-]{1,200}: (?P<message>(?i:cannot|can't|could not|couldn't|unable to|failed to"
-        r"|invalid|unrecognized|illegal|unknown|error) .*)",
+        r"|invalid|unrecognized|illegal|unknown|error) .*|\S+ not found\.?$)",
     ),
     Format(Role.HINT, "", _TROUBLE, rf"(?i)(?<![a-z_/.=-])(?:{_TROUBLE})(?![a-z]*[_/]|[a-z]*\.\w)"),
 )

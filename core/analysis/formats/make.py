@@ -1,9 +1,9 @@
 """GNU make from 3.81 on, and BSD make, nmake and jom."""
 
 from .format import Format, Role
-from .words import COLON, SIGNAL
+from .words import COLON, SIGNAL, WORD_START
 
-MAKE = rf"\b(?:mingw32-|g|gnu)?make(?:\.exe|\.real|\d\d)?(?:\[(?P<level>\d+)\])?{COLON}"
+MAKE = rf"{WORD_START}(?:mingw32-|g|gnu)?make(?:\.exe|\.real|\d\d)?(?:\[(?P<level>\d+)\])?{COLON}"
 # Since 4.2 the rule's place comes before the target.
 _JOB = r"\[(?:[^\]]{1,600}?:\d+(?:\s?: |：)|<builtin>: )?(?P<job>[^\]]{1,1500})\]"
 _STARS = "*** |: ** "

@@ -21,11 +21,13 @@ FORMATS = (
         r"^error: (?:could not compile|aborting due to)|did not execute successfully"
         r"|^build script failed",
     ),
+    _relay("cargo", "explicit panic|.success()", r"explicit panic|\.success\(\)(?:'|$)"),
+    Format(Role.SUSPECT, "cargo", "panicked at", r"^thread .{1,80} panicked at"),
     Format(Role.MILESTONE, "cargo", "target(s) in", r"^Finished .{1,80} target\(s\) in "),
     _relay(
         "conan",
         "Error in build() method|' build failed|Error in source() method",
-        r"^ERROR: \S+: Error in (?:build|source)\(\) method|^Package '\w+' build failed",
+        r"^ERROR: \S+: Error in (?:build|source)\(\) method|Package '\w+' build failed",
     ),
     _relay(
         "vcpkg",
@@ -83,6 +85,13 @@ FORMATS = (
         "gyp ERR! ",
         r"^gyp ERR! (?:build error|not ok|stack Error: .{1,200} failed with exit code)",
     ),
+    # npm and yarn install a package without an optional dependency that does not build.
+    Format(
+        Role.SUCCESS,
+        "npm",
+        " packages from | packages in | packages, and|module is OPTIONAL",
+        r"^added \d+ packages?\b|This module is OPTIONAL",
+    ),
     _relay(
         "gradle",
         "BUILD FAILED|Build failed with an exception|Execution failed for task|BUILD FAILURE",
@@ -91,6 +100,7 @@ FORMATS = (
     ),
     Format(Role.SUCCESS, "gradle", "BUILD SUCCESS", r"^BUILD SUCCESS(?:FUL in |$)"),
     _relay("R", "failed for package|had non-zero exit", r"^ERROR: \w+ failed for package|had non-"),
+    Format(Role.MILESTONE, "R", "* DONE (", r"^\* DONE \("),
     _relay("luarocks", "Build error: Failed", r"^Error: Build error: Failed"),
     Format(
         Role.SUSPECT,

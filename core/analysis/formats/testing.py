@@ -55,8 +55,8 @@ FORMATS = (
     Format(
         Role.SUSPECT,
         "test",
-        "Assertion|Check failed|terminate called|terminating |runtime error: |panicked at",
+        "Assertion|Check failed|terminate called|terminating |runtime error: ",
         r"Assertion .{0,600}failed|Check failed: |^terminate called |terminating (?:with|due to) "
-        r"|:\d+: runtime error: |^thread .{1,80} panicked at",
+        r"|:\d+: runtime error: ",
     ),
 )

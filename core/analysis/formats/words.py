@@ -38,6 +38,8 @@ SIGNAL = (
     "|已杀死|段错误|已放弃|非法指令"
 )
 
+# Unlike \b, this also matches after the underscore of Markdown's emphasis.
+WORD_START = r"(?<![A-Za-z0-9])"
 # French puts a space before a colon; Chinese has a colon of its own, and no space after it.
 COLON = r"(?:\s?:|：)"
 # gcc's severities: the word for error, with those for fatal or internal on either side.
