@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ...machine.facts import Submodule
 
 _VENDORED = (
-    r"(?i)(?:^|/)(?:third[-_]?party|3rd[-_]?party|external|extern|vendor|deps|submodules)/[^/]+/"
+    r"(?i)(?:^|/)(?:third[-_]?party|3rd[-_]?party|external|extern|vendor|deps|submodules)/[^/]+"
 )
 _MADE_BY_THE_BUILD = r"(?:^|/)(?:build|install)[^/]*/|\.(?:a|o|so|lib|dylib)$"
 
@@ -22,7 +22,8 @@ def looks_vendored(scene: Scene, details: Details) -> Verdict | None:
     path = details.get("path") or details.get("header") or f"{scene.failure.directory}/Makefile"
     if scene.facts or re.search(_MADE_BY_THE_BUILD, path):
         return None
-    return noted(path=path) if re.search(_VENDORED, path) else None
+    below = "/" if "." in path.rpartition("/")[2] else ""
+    return noted(path=path) if re.search(_VENDORED + below, path) else None
 
 
 def in_unfetched_submodule(scene: Scene, details: Details) -> Verdict | None:
