@@ -57,7 +57,9 @@ def _cmake_block(opener: Mark, lines: Iterator[Line]) -> list[Line]:
 
 
 def _ends_flat_block(opener: Mark, line: Line) -> bool:
-    return bool(opener.captures.get("message") or _AFTER_CMAKE_MESSAGE.match(line.text))
+    message = opener.captures.get("message")
+    is_whole = message and "following" not in message
+    return bool(is_whole or _AFTER_CMAKE_MESSAGE.match(line.text))
 
 
 def joined(lines: list[Line]) -> str:

@@ -178,3 +178,13 @@ def test_a_good_build_keeps_its_toolchain_and_remarks():
     assert (findings.outcome, findings.warning_count) == ("passed", 1)
     assert findings.toolchain == ("-- The CXX compiler identification is GNU 12.2.0",)
     assert [remark.log_line for remark in findings.remarks] == [2]
+
+
+def test_cmakes_list_of_what_is_missing_is_part_of_the_message():
+    failure = failure_of("""
+        CMake Error: The following variables are used in this project, but are set to NOTFOUND.
+        CUDA_cublas_LIBRARY (ADVANCED)
+            linked by target "app"
+        -- Configuring incomplete, errors occurred!
+    """)
+    assert failure.message.endswith('CUDA_cublas_LIBRARY (ADVANCED) linked by target "app"')

@@ -12,9 +12,10 @@ FORMATS = (
     Format(
         Role.RELAY,
         "msbuild",
-        "MSB3721|MSB3073|MSB6006|MSB8066|MSB3722|LNK1120|LNK1169|LNK1319",
-        r"\b(?:MSB(?:372[12]|3073|6006|8066)|LNK(?:1120|1169|1319))\b",
+        "MSB3721|MSB3073|MSB6006|MSB8066|MSB3722",
+        r"\bMSB(?:372[12]|3073|6006|8066)\b",
     ),
+    Format(Role.RELAY, "msvc", "LNK1120|LNK1169|LNK1319", r"\bLNK(?:1120|1169|1319)\b"),
     Format(
         Role.RELAY,
         "msbuild",
