@@ -208,7 +208,7 @@ class CMakeBuild(Build):
         entries["CMAKE_CUDA_HOST_COMPILER"] = cuda_host
         if "CUDA_HOST_COMPILER" in self.cache.values:
             entries["CUDA_HOST_COMPILER"] = cuda_host  # FindCUDA's
-        change = self._with_environment(entries, "OpenMP_*")
+        change = self._with_environment(entries, "OpenMP_*", "CMAKE_ASM_COMPILER")
         if "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda:
             return change
         return replace(change, entries=change.entries[:2])  # CMake warns of an unused entry
