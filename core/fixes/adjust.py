@@ -16,7 +16,6 @@ from .culprit import (
     Invocation,
     configurable,
     failed_configuring,
-    failed_invocation,
     inside,
     invocation_of,
     owner,
@@ -110,10 +109,10 @@ def keeping_objects_true(case: Case, everything: bool) -> tuple[Change, ...]:
         return ()
     if build.system == "python" and not os.path.exists(f"{build.build_folder}/setup.py"):
         return ()
-    job = failed_invocation(case)
-    made = case.failure.job if case.failure else None
-    target = os.path.join(job.cwd, made) if job and made and made in job.words else ""
-    return (Recompile(build.build_folder, case.project_root, everything, target),)
+    folder = os.path.realpath(build.build_folder)
+    paths = (os.path.realpath(os.path.join(folder, job)) for job in build.serial_order())
+    targets = tuple(path for path in paths if inside(path, folder) and not path.endswith(".o"))
+    return (Recompile(build.build_folder, case.project_root, everything, targets),)
 
 
 def _affected(case: Case, within: Build | None, turn: Turn) -> list[Build]:

@@ -182,3 +182,13 @@ def test_the_standard_is_raised_with_the_compiler_if_the_code_needs_both(tmp_pat
     project = Project(tmp_path, {"CMakeLists.txt": lists, "a.cc": source})
     project.configure(CXX=conda_gcc("gcc7")[1])
     project.round_trip("make", "-C", "build", cause="compiler-too-old", fix="switch-compiler")
+
+
+def test_a_program_built_straight_from_its_source_is_built_again(tmp_path):
+    source = "#ifdef __clang__\nint main() { return 1; }\n#else\n" + MAIN + "#endif\n"
+    project = Project(tmp_path, {"Makefile": f"CC = {program('clang')}\na: a.c\n", "a.c": source})
+    project.passes("make")
+    project.fix("switch-compiler", by_id=True)
+    assert project.shell("./a", check=False).returncode == 0
+    project.undo()
+    assert project.shell("./a", check=False).returncode == 1

@@ -10,8 +10,8 @@ WRAPPER = """
 
 
 def test_the_j_of_the_command_line_is_lowered(tmp_path):
-    makefile = "CFLAGS = -wrapper sh,limit.sh\nall: a.o b.o\n"
-    project = Project(tmp_path, {"Makefile": makefile, "limit.sh": WRAPPER, "a.c": "", "b.c": ""})
+    makefile = "CFLAGS = -wrapper sh,limit.sh\nall: a.o\n"
+    project = Project(tmp_path, {"Makefile": makefile, "limit.sh": WRAPPER, "a.c": ""})
     project.fails("make", "-j4", cause="out-of-memory")
     project.fix("fewer-jobs", trial="untried")
     project.passes("make", "-B", "-j8")

@@ -13,18 +13,18 @@ class Recompile(Change, frozen=True):
     project_root: str
     everything: bool
     """False if what has compiled already is still good."""
-    target: str = ""
-    """What the failed job makes."""
+    targets: tuple[str, ...] = ()
+    """What else make makes, in its order. A program may be built straight from its sources."""
 
     def describe(self) -> str:
         if self.everything:
             return (
-                f"Set aside the object files in {self.folder}, under {ASIDE}, to compile them anew"
+                f"Set aside what was compiled in {self.folder}, under {ASIDE}, to compile it anew"
             )
         return "Keep what has compiled so far; undo will remove what is compiled from now on"
 
     def apply(self, bench: Bench) -> None:
-        stale = objects(self.folder, self.project_root) if self.everything else ()
+        stale = self._compiled() if self.everything else ()
         shelve(self.folder, stale, bench)
 
     def undo(self, bench: Bench) -> None:
@@ -32,10 +32,7 @@ class Recompile(Change, frozen=True):
         if shelf is None:
             return
         if not bench.recall("cleared", bool):
-            made = objects(self.folder, self.project_root)
-            if is_binary(Path(self.target)):
-                made.append(self.target)
-            for path in filter(shelf.is_newer, dict.fromkeys(made)):
+            for path in filter(shelf.is_newer, self._compiled()):
                 Path(path).unlink(missing_ok=True)
             bench.note("cleared", True)
         shelf.restore()
@@ -45,3 +42,7 @@ class Recompile(Change, frozen=True):
             for path in (os.path.join(shelf.home, each) for each in shelf.paths):
                 if os.path.exists(path):
                     os.utime(path)
+
+    def _compiled(self) -> list[str]:
+        linked = (path for path in self.targets if is_binary(Path(path)))
+        return list(dict.fromkeys([*objects(self.folder, self.project_root), *linked]))
