@@ -38,6 +38,18 @@ def test_the_serial_order_decides_among_the_jobs_that_it_lists(order, job):
     assert first_failure(analyse(INTERLEAVED), order).job == job
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        "cc: fatal error: Killed signal terminated program cc1\n" * 2,
+        "ld: cannot find -la\ncollect2: error: ld returned 1 exit status\nld: cannot find -lb\n",
+    ],
+)
+def test_jobs_that_fail_together_each_get_an_error(output):
+    failures = analyse(f"{output}make: *** [a] Error 1\nmake: *** [b] Error 1\n").failures
+    assert [(failure.job, failure.recognised) for failure in failures] == [("a", True), ("b", True)]
+
+
 def test_a_good_build_has_no_first_failure():
     assert first_failure(analyse("cc -c a.c\n"), ["a.o"]) is None
 

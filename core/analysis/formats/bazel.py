@@ -45,4 +45,5 @@ FORMATS = (
         r"|\.bzl)):(?P<line>\d+):(?P<column>\d+)"
         r": (?!fetching )(?P<message>.*)",
     ),
+    Format(Role.SUSPECT, "bazel", "Action failed to execute", r"^Action failed to execute: "),
 )

@@ -54,7 +54,7 @@ FORMATS = (
         Role.SUSPECT,
         "",
         f"{ERROR_CUES}|error|fatal",
-        rf"(?:^\W{{0,6}}|^[^\s\"']{{1,300}}(?: \S{{1,40}})?{COLON} ?)"
+        rf"(?:^[^\w(]{{0,6}}|^[^\s\"']{{1,300}}(?: \S{{1,40}})?{COLON} ?)"
         rf"(?:{SEVERITY}|(?:FATAL[ _])?ERROR|FATAL|[Ff]atal)(?:{COLON}(?!:)|\]|!| -| \*)\s*"
         r"(?P<message>.*)",
     ),
