@@ -46,7 +46,7 @@ def test_bundled_rules_pass_the_checks_that_a_users_rules_get():
 
 
 def test_every_cause_has_a_rule_and_every_check_is_used():
-    assert {rule.cause for rule in RULES} == set(CAUSE_IDS) - {"unknown"}
+    assert {rule.cause for rule in RULES} == set(CAUSE_IDS)
     assert {name for rule in RULES for name in rule.checks} == set(CHECKS)
 
 
