@@ -51,6 +51,13 @@ FORMATS = (
         r"|.{0,40}(?:built|compiled|installed|(?:build|compil|install).{0,30}) successfully)",
     ),
     Format(
+        Role.MILESTONE,
+        "",
+        "code 0|code: 0|status 0|status: 0|exited with 0",
+        r"(?i)(?:exit(?:ed)?|return|finished|completed)(?: with)?(?: exit)?(?: code"
+        r"| status)?:? 0\W*$",
+    ),
+    Format(
         Role.SUSPECT,
         "",
         f"{ERROR_CUES}|error|fatal",

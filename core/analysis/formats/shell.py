@@ -32,7 +32,7 @@ FORMATS = (
         "|dpkg-preconfigure|update-alternatives|invoke-rc.d|install-info|egrep: |find: ",
         r"File exists$|^(?:\S{0,99}/)?(?:which|ldconfig\S*|tput|stty|mesg|debconf|dpkg-preconfigure"
         r"|update-alternatives|invoke-rc\.d|install-info|egrep): |setlocale"
-        r"|^(?:rm|rmdir|find): .*No such file",
+        r"|^(?:rm|rmdir|find): .*(?:No such file|resource busy|not empty)",
     ),
     Format(
         Role.SUSPECT,
