@@ -5,6 +5,8 @@ import os
 
 def passed_through(sequence: str) -> str:
     """A sequence wrapped so that tmux or screen hands it on to the outer terminal."""
+    if "TMUX" in os.environ and "STY" in os.environ:
+        return sequence  # which is the inner one cannot be told, and the wrong wrapper shows
     if "TMUX" in os.environ:
         return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
     return f"\x1bP{sequence}\x1b\\" if "STY" in os.environ else sequence
