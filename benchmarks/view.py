@@ -5,6 +5,7 @@ import select
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,11 @@ from harness import BUILDMEDIC, Row, have, medians, run_once, scratch
 SIZE = 200_000_000
 USUAL, LARGE = (40, 120), (50, 200)
 ENDING = b"src/last.cc:7:3: error: the_needle is missing\nmake: *** [Makefile:9: last.o] Error 1\n"
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+type("Empty", (App,), {"compose": lambda self: [Static("drawn")]})().run()
+"""
 
 
 def measure() -> Iterator[Row]:
@@ -178,11 +184,18 @@ def opening(log: Path) -> Iterator[Row]:
             child.expect_exact("the_needle")
             return time.perf_counter() - start
 
+    def floor() -> float:
+        start = time.perf_counter()
+        with terminal(log.parent, sys.executable, "-c", EMPTY_APP) as child:
+            child.expect_exact("drawn")
+            return time.perf_counter() - start
+
     peers = {name: partial(peer, name) for name in ("lnav", "tl") if have(name)}
-    times = medians({"ours": ours, **peers})
+    times = medians({"ours": ours, "floor": floor, **peers})
     for name in peers:
         label = "toolong" if name == "tl" else name
         yield Row("explain --view, 200 MB", times["ours"], "s", label, times[name], 0.5)
+    yield Row("of which any Textual app's first frame", times["floor"], "s")
     yield Row("view's memory on that log", max(peaks), "MB", limit=80)
     grep = run_once(["grep", "-ci", "the_needle", log], stdout=subprocess.PIPE).seconds
     yield Row("search through 200 MB", statistics.median(searches), "s", "grep -ci", grep)

@@ -85,6 +85,16 @@ def test_sigterm_restores_the_terminal(tmp_path):
         terminal.expect_exact(LEAVE_SCREEN)
 
 
+def test_the_view_is_drawn_again_after_ctrl_z(tmp_path):
+    with in_terminal(tmp_path, "--norc", program="bash") as terminal:
+        terminal.sendline(f"'{BUILDMEDIC}' true")
+        terminal.expect("rebuild")
+        terminal.sendcontrol("z")
+        terminal.expect("Stopped")
+        terminal.sendline("fg")
+        terminal.expect("PASSED")
+
+
 def test_a_key_that_is_not_utf8_is_ignored(tmp_path):
     with in_terminal(tmp_path, "true") as terminal:
         terminal.expect("PASSED")

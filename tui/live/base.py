@@ -43,6 +43,7 @@ class TerminalApp(App[Result], inherit_bindings=False):
         """Textual's report of a crash lists local variables, the environment's secrets included."""
 
     def on_mount(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda app: app.screen.refresh(layout=True))
         if not self.is_headless:
             # Left to its default, the signal would leave the terminal in raw mode.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)

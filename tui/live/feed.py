@@ -12,6 +12,7 @@ from ...core.logs.index import LogIndex
 from ...core.session.session import Session
 from ...core.session.snapshot import Snapshot
 
+_URGENT_SECONDS = 0.02
 _FRAME_SECONDS = 0.1
 _IDLE_SECONDS = 0.5
 _REMOTE_RATE, _LOCAL_RATE = 15_000, 60_000  # bytes a second
@@ -102,12 +103,16 @@ class Feed:
         while not self._is_stopping:
             self.latest = frame = self._read()
             is_busy = not delivered or _is_busy(frame, delivered)
+            is_urgent = not delivered or _headline(frame) != _headline(delivered)
             audience = None if self._is_drawing else self._audience
-            if audience and frame != delivered and audience.pace.allows_frame():
+            if audience and frame != delivered and (audience.pace.allows_frame() or is_urgent):
                 self._is_drawing, self._notices, delivered = True, (), frame
                 audience.deliver(frame)
+            is_urgent &= self._audience is not None and delivered is not frame
             pause = _FRAME_SECONDS if is_busy else min(pause * 1.1, _IDLE_SECONDS)
-            if not frame.snapshot.behind and self._woken.wait(pause):
+            if not frame.snapshot.behind and self._woken.wait(
+                _URGENT_SECONDS if is_urgent else pause
+            ):
                 self._woken.clear()
                 pause = _FRAME_SECONDS
 
@@ -119,6 +124,12 @@ class Feed:
         self._log.catch_up()
         snapshot = replace(snapshot, notices=self._notices)
         return Frame(snapshot, self._log, self._log.size, self._log.line_count)
+
+
+def _headline(frame: Frame) -> object:
+    """What is shown at once when it changes, whatever the pace."""
+    now = frame.snapshot
+    return now.run_id, now.status, now.settled, now.problem and now.problem.log_line
 
 
 def _is_busy(frame: Frame, before: Frame) -> bool:
