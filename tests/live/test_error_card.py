@@ -25,6 +25,12 @@ async def test_a_huge_diagnostic_leaves_half_the_screen_to_the_log(tmp_path, siz
         assert bottom <= size[1] // 2
 
 
+async def test_an_unknown_failure_shows_its_last_lines_in_order(tmp_path):
+    async with viewing_build(tmp_path, "sh", "-c", "printf 'one\\ntwo\\nthree\\n'; exit 3") as view:
+        await view.sees("last words")
+        assert [row.strip("│ ") for row in view.rows()[3:6]] == ["one", "two", "three"]
+
+
 async def test_an_error_in_a_see_also_log_names_that_log(tmp_path):
     script = f"""
         echo 'inner.cc:4:2: error: hidden fault' > x-build-err.log

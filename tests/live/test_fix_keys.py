@@ -3,9 +3,10 @@ import subprocess
 
 from msgspec.structs import replace
 
-from buildmedic.core.fixes.change import Change
+from buildmedic.core.fixes.change import Change, FixError
 from buildmedic.core.fixes.plan import Plan
 from buildmedic.tui.live.dialogs.plans import PlanPicker
+from buildmedic.tui.live.dialogs.working import Working
 from support.live import BROKEN, viewing_build, viewing_log
 from support.projects import write_files
 from support.tools import program
@@ -65,6 +66,18 @@ async def test_a_saved_log_says_why_it_cannot_be_fixed_or_rebuilt(tmp_path):
             await view.sees("saved log")
         await view.press("c")
         await view.sees("Compiler", "saved log")
+
+
+async def test_a_step_that_fails_stays_on_the_screen(tmp_path):
+    def work(say):
+        say("Fetching [/lib]")
+        raise FixError("git failed: no network")
+
+    async with viewing_log(tmp_path, b"nothing\n") as view:
+        await view.app.push_screen(Working("Repair", work, ("quit", view.app.exit)))
+        await view.sees("Fetching [/lib]", "✗ git failed: no network")
+        await view.press("escape")
+        await view.loses("git failed")
 
 
 class Touch(Change, frozen=True):

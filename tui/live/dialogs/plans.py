@@ -145,4 +145,6 @@ class PlanPicker(Dialog[Plan]):
 
 
 def _commands(plan: Plan) -> str:
-    return "\n".join(line.removeprefix("$ ") for step in plan.steps for line in step.preview())
+    """What can be pasted into a shell or, if the plan has nothing of the kind, its diffs."""
+    lines = [line for step in plan.steps for line in step.preview()]
+    return "\n".join([line[2:] for line in lines if line.startswith("$ ")] or lines)

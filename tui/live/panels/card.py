@@ -50,6 +50,8 @@ class ErrorCard(Panel):
         source = [source_line(line) for line in _excerpt(problem, snapshot, room)]
         # Rows that the source does not need go to the advice.
         remedy = self._remedy(problem, width, len(remedy) + room - len(source))
+        if not problem.failure.recognised:
+            return [*source, *error, *between, *cause, *remedy]
         return [*error, *source, *between, *cause, *remedy]
 
     def _remedy(self, problem: Problem, width: int, most: int) -> list[Text]:
@@ -134,6 +136,7 @@ def _excerpt(problem: Problem, snapshot: Snapshot, most: int) -> list[str]:
     def news(part: tuple[str, ...]) -> list[str]:
         return [line for line in part if " ".join(line.split()) not in failure.message]
 
-    chosen = news(lines[at + 1 :])[:most] or news(lines[:at])[::-1][:most][::-1]
+    following = lines[at + 1 :] if failure.recognised else ()
+    chosen = news(following)[:most] or news(lines[:at])[::-1][:most][::-1]
     says_something = any(line.strip(" |^~") for line in chosen)
     return [shortened(line, snapshot) for line in chosen] if says_something else []
