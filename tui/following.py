@@ -12,8 +12,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..core.background import Task
 from ..core.errors import UserError
-from ..core.machine.background import Task
 from ..core.runs.folder import Run
 from .relay import Interrupts, Relay
 from .terminal import announce_end

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
+from ..background import Task
 from . import compilers, host, toolkits, tools
-from .background import Task
 from .checkout import read_checkout
 from .choices import Choices
 from .facts import Compiler, Facts, GpuReport, Limits, Tool, Toolkit, Used

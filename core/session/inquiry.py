@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 
 from ..analysis.findings import Findings
+from ..background import Task
 from ..errors import UserError
 from ..fixes.overrides import stored
 from ..fixes.propose import propose
 from ..jobs.activity import read_activity
-from ..machine.background import Task
 from ..runs.folder import Status
 from ..timings.remaining import time_remaining
 from .figures import Figures, figures

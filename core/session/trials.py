@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable
 
+from ..background import Task
 from ..fixes.case import Case
 from ..fixes.plan import Plan
 from ..fixes.propose import ranked, try_plan
-from ..machine.background import Task
 
 _CLEAN_UP_SECONDS = 3.0
 

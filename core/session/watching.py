@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Mapping
 
 from ..analysis.findings import Failure
+from ..background import Task
 from ..buildsystems.build import Build
 from ..errors import UserError
-from ..machine.background import Task
 from ..recorder import control
 from ..recorder.launch import FolderBusyError, Launcher
 from ..runs.folder import Run
