@@ -1,4 +1,4 @@
-"""Lays variables, arguments and configure options over a step, wherever they belong. LIGHT."""
+"""Lays variables, arguments and configure options over a step, wherever they belong."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ def amend(
     entries: Sequence[tuple[str, str]] = (),
     program: str | None = None,
 ) -> Step:
-    """Takes the fields of a Change. Each beats what the command itself says: `env CXX=old make`
+    """Takes the fields of a Setting. Each beats what the command itself says: `env CXX=old make`
     gets the new CXX, and `cmake -DX=old` the new X. Steps with no call that fits keep their
     command."""
     tool = main_call(step.command, step.cwd).tool

@@ -33,7 +33,7 @@ class JobCommand(Struct, frozen=True):
     cwd: str
 
 
-class Change(Struct, frozen=True):
+class Setting(Struct, frozen=True):
     """How to turn one knob. Values are whole: what the user had set is already in them."""
 
     entries: Pairs = ()  # kept by the build folder; set by Build.configure_step
@@ -42,6 +42,21 @@ class Change(Struct, frozen=True):
     program: str | None = None  # replaces a compiler that the user calls directly
     fresh: bool = False  # takes effect only in an empty build folder
     forget: tuple[str, ...] = ()  # glob patterns of options that the fresh folder must find anew
+
+
+def combined(*settings: Setting | None) -> Setting | None:
+    """Where they differ, the last wins. None if together they change nothing."""
+    whole = Setting()
+    for setting in filter(None, settings):
+        whole = Setting(
+            entries=tuple(dict(whole.entries + setting.entries).items()),
+            variables=tuple(dict(whole.variables + setting.variables).items()),
+            arguments=whole.arguments + setting.arguments,
+            program=setting.program or whole.program,
+            fresh=whole.fresh or setting.fresh,
+            forget=whole.forget + setting.forget,
+        )
+    return None if whole == Setting() else whole
 
 
 class Knob(Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,7 +10,7 @@ from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
 from .amend import with_entries
-from .answers import Change, Configuration
+from .answers import Configuration, Setting
 from .build import Language
 from .calls import Call
 from .make import MakeBuild
@@ -69,22 +69,22 @@ class AutotoolsBuild(MakeBuild):
             options=tuple((name, value) for name, _, value in options),
         )
 
-    def configure_step(self, change: Change) -> Step | None:
+    def configure_step(self, setting: Setting) -> Step | None:
         script = os.path.join(self.source_folder, "configure")
-        call = with_entries(Call(script, self._arguments(), ""), change.entries)
-        variables = dict([*self.step.variables, *self.call.variables, *change.variables])
+        call = with_entries(Call(script, self._arguments(), ""), setting.entries)
+        variables = dict([*self.step.variables, *self.call.variables, *setting.variables])
         command = (script, *call.arguments)
         step = Step("configure", command, self.build_folder, tuple(variables.items()))
         return step if os.path.isfile(script) else None
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
-        return Change((("CC", c), ("CXX", cxx)), fresh=not self.in_source)
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
+        return Setting((("CC", c), ("CXX", cxx)), fresh=not self.in_source)
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting | None:
         current = _DEFAULTS | self.entries()
         names = [_FLAGS[language] for language in languages if language in _FLAGS]
         entries = tuple(compiler_flags.appended(current, name, flags) for name in names)
-        return Change(entries) if entries else None
+        return Setting(entries) if entries else None
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change:
-        return Change((compiler_flags.appended(self.entries(), "LIBS", libraries),))
+    def add_libraries(self, libraries: Sequence[str]) -> Setting:
+        return Setting((compiler_flags.appended(self.entries(), "LIBS", libraries),))

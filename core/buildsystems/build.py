@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from ..runs.request import Step
 from . import jobcount, knobs
 from .amend import amend
-from .answers import Change, Configuration, JobCommand, Knobs
+from .answers import Configuration, JobCommand, Knobs, Setting, combined
 from .calls import Call, calls
 from .folder import configures, folder_of, main_call
 
@@ -72,8 +72,8 @@ class Build:
         """Every setting that the build folder keeps, such as CMake's cache, by name."""
         return {}
 
-    def configure_step(self, change: Change) -> Step | None:
-        """Configures the folder with `change`. If `change.fresh`, it repeats the generator and all
+    def configure_step(self, setting: Setting) -> Step | None:
+        """Configures the folder with `setting`. A fresh one repeats the generator and all
         options, so ask for it before emptying the folder. None if nothing can be configured."""
         return None
 
@@ -130,33 +130,33 @@ class Build:
 
     # The knobs. Each returns None where the build system has no reliable way.
 
-    def set_compilers(self, c: str, cxx: str, cuda_host: str | None = None) -> Change | None:
+    def set_compilers(self, c: str, cxx: str, cuda_host: str | None = None) -> Setting | None:
         own = knobs.filled(self.knobs.compiler, c=c, cxx=cxx, cuda_host=cuda_host or cxx)
-        return knobs.merged(self._set_compilers(c, cxx, cuda_host or cxx), own)
+        return combined(self._set_compilers(c, cxx, cuda_host or cxx), own)
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change | None:
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting | None:
         return None
 
-    def set_architectures(self, numbers: Sequence[str]) -> Change | None:
+    def set_architectures(self, numbers: Sequence[str]) -> Setting | None:
         """`numbers` are spelt like 86 and 90a."""
         if self.knobs.architectures:
             return knobs.filled_with_architectures(self.knobs.architectures, numbers)
         return self._set_architectures(numbers)
 
-    def _set_architectures(self, numbers: Sequence[str]) -> Change | None:
+    def _set_architectures(self, numbers: Sequence[str]) -> Setting | None:
         return None
 
-    def set_cuda_compiler(self, nvcc: str) -> Change | None:
+    def set_cuda_compiler(self, nvcc: str) -> Setting | None:
         return None
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting | None:
         return None
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change | None:
+    def add_libraries(self, libraries: Sequence[str]) -> Setting | None:
         """`libraries` are linker arguments, such as -lcrypto or a path."""
         return None
 
-    def set_launcher(self, launcher: str) -> Change | None:
+    def set_launcher(self, launcher: str) -> Setting | None:
         return None
 
     def which(self, program: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""Finds the programs that a command calls, through `env`, `nice` and `sh -c`; edits them. LIGHT."""
+"""Finds the programs that a command calls, through `env`, `nice` and `sh -c`; edits them."""
 
 import os
 import re

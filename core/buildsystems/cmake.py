@@ -11,7 +11,7 @@ from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
 from .amend import with_entries
-from .answers import Change, Configuration, JobCommand
+from .answers import Configuration, JobCommand, Setting
 from .build import Build, Language
 from .calls import Call
 from .cmakefolder.cache import Cache
@@ -105,20 +105,20 @@ class CMakeBuild(Build):
         call = self.configure_call or self.call
         return self.which(call.program if call.tool == "cmake" else "cmake") or "cmake"
 
-    def configure_step(self, change: Change) -> Step | None:
+    def configure_step(self, setting: Setting) -> Step | None:
         if not os.path.isfile(os.path.join(self.source_folder, "CMakeLists.txt")):
             return None
         call = Call(self._cmake(), ("-S", self.source_folder, "-B", self.build_folder), "")
-        if change.fresh:
+        if setting.fresh:
             generator = self.cache.values.get("CMAKE_GENERATOR")
             if generator and "CMAKE_GENERATOR" not in self._asked:
                 call = call.adding("-G", generator)
-            call = with_entries(call, tuple(self.cache.options(self.source_folder, change.forget)))
+            call = with_entries(call, tuple(self.cache.options(self.source_folder, setting.forget)))
         if own := self.configure_call:
             # Its other arguments may be relative to its folder; -S and -B are repeated anyway.
             call = call.adding(*own.without("", "-S", "-B", "-H").arguments)
-        call = with_entries(call, change.entries)
-        variables = dict([*self.step.variables, *(own or self.call).variables, *change.variables])
+        call = with_entries(call, setting.entries)
+        variables = dict([*self.step.variables, *(own or self.call).variables, *setting.variables])
         cwd = own.cwd if own else self.source_folder
         return Step("configure", (call.program, *call.arguments), cwd, tuple(variables.items()))
 
@@ -196,24 +196,24 @@ class CMakeBuild(Build):
             return None
         return editable_files(names, self.source_folder, self.build_folder)
 
-    def _with_environment(self, entries: dict[str, str], *forget: str) -> Change:
+    def _with_environment(self, entries: dict[str, str], *forget: str) -> Setting:
         """For a fresh folder. Sub-builds are reached only through the environment."""
         variables = (
             (_FROM_ENVIRONMENT[n], v) for n, v in entries.items() if n in _FROM_ENVIRONMENT
         )
-        return Change(tuple(entries.items()), tuple(variables), fresh=True, forget=forget)
+        return Setting(tuple(entries.items()), tuple(variables), fresh=True, forget=forget)
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
         entries = {"CMAKE_C_COMPILER": c, "CMAKE_CXX_COMPILER": cxx}
         entries["CMAKE_CUDA_HOST_COMPILER"] = cuda_host
         if "CUDA_HOST_COMPILER" in self.cache.values:
             entries["CUDA_HOST_COMPILER"] = cuda_host  # FindCUDA's
-        change = self._with_environment(entries, "OpenMP_*", "CMAKE_ASM_COMPILER")
+        setting = self._with_environment(entries, "OpenMP_*", "CMAKE_ASM_COMPILER")
         if "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda:
-            return change
-        return replace(change, entries=change.entries[:2])  # CMake warns of an unused entry
+            return setting
+        return replace(setting, entries=setting.entries[:2])  # CMake warns of an unused entry
 
-    def set_cuda_compiler(self, nvcc: str) -> Change:
+    def set_cuda_compiler(self, nvcc: str) -> Setting:
         entries = {"CMAKE_CUDA_COMPILER": nvcc}
         entries["CUDAToolkit_ROOT"] = os.path.dirname(os.path.dirname(nvcc))
         if "CUDA_TOOLKIT_ROOT_DIR" in self.cache.values:
@@ -228,30 +228,32 @@ class CMakeBuild(Build):
         )
         return self._with_environment(entries, *found_in_it)
 
-    def _set_architectures(self, numbers: Sequence[str]) -> Change | None:
+    def _set_architectures(self, numbers: Sequence[str]) -> Setting | None:
         if declared(self.source_folder).architectures:
             return None  # the project's own set() hides the cache entry
         value = ";".join(numbers)
-        return Change((("CMAKE_CUDA_ARCHITECTURES", value),), (("CUDAARCHS", value),))
+        return Setting((("CMAKE_CUDA_ARCHITECTURES", value),), (("CUDAARCHS", value),))
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change:
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting:
         return self._appending([f"CMAKE_{language.upper()}_FLAGS" for language in languages], flags)
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change:
+    def add_libraries(self, libraries: Sequence[str]) -> Setting:
         """These come after the objects, unlike the linker flags, and cause no recompile."""
         return self._appending(
             [f"CMAKE_{x}_STANDARD_LIBRARIES" for x in self._languages()], libraries
         )
 
-    def set_launcher(self, launcher: str) -> Change:
+    def set_launcher(self, launcher: str) -> Setting:
         caches = "ccache" in os.path.basename(launcher)  # distcc and icecc cannot run nvcc
         languages = (x for x in self._languages() if caches or x != "CUDA")
         entries = tuple((f"CMAKE_{x}_COMPILER_LAUNCHER", launcher) for x in languages)
-        return Change(entries, entries)
+        return Setting(entries, entries)
 
     def _languages(self) -> list[str]:
         enabled = [x for x in ("C", "CXX", "CUDA") if f"CMAKE_{x}_FLAGS" in self.cache.values]
         return enabled or ["C", "CXX"]
 
-    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Change:
-        return Change(tuple(compiler_flags.appended(self.entries(), name, words) for name in names))
+    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Setting:
+        return Setting(
+            tuple(compiler_flags.appended(self.entries(), name, words) for name in names)
+        )

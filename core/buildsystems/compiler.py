@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..runs.request import Step
 from . import flags as compiler_flags
-from .answers import Change, Configuration, JobCommand
+from .answers import Configuration, JobCommand, Setting
 from .build import Build, Language
 from .calls import calls
 
@@ -38,16 +38,16 @@ class CompilerBuild(Build):
     def sub_builds(self) -> tuple[Build, ...]:
         return ()
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
         if self._is_nvcc:
-            return Change(arguments=("-ccbin", cuda_host))
-        return Change(program=cxx if "++" in self.call.program else c)
+            return Setting(arguments=("-ccbin", cuda_host))
+        return Setting(program=cxx if "++" in self.call.program else c)
 
-    def set_cuda_compiler(self, nvcc: str) -> Change | None:
-        return Change(program=nvcc) if self._is_nvcc else None
+    def set_cuda_compiler(self, nvcc: str) -> Setting | None:
+        return Setting(program=nvcc) if self._is_nvcc else None
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change:
-        return Change(arguments=tuple(flags))
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting:
+        return Setting(arguments=tuple(flags))
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change:
-        return Change(arguments=tuple(libraries))
+    def add_libraries(self, libraries: Sequence[str]) -> Setting:
+        return Setting(arguments=tuple(libraries))

@@ -1,4 +1,4 @@
-"""Works out from a command line alone in which folder it builds. LIGHT."""
+"""Works out from a command line alone in which folder it builds."""
 
 import os
 from collections.abc import Sequence

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from msgspec.structs import replace
-
-from .answers import Change, Knob, Pairs
+from .answers import Knob, Pairs, Setting
 
 
-def filled(knob: Knob | None, **values: str) -> Change:
+def filled(knob: Knob | None, **values: str) -> Setting:
     def fill(templates: dict[str, str]) -> Pairs:
         return tuple((name, fill_in(template, values)) for name, template in templates.items())
 
-    return Change(fill(knob.entries), fill(knob.variables)) if knob else Change()
+    return Setting(fill(knob.entries), fill(knob.variables)) if knob else Setting()
 
 
 def fill_in(template: str, values: Mapping[str, str]) -> str:
@@ -20,17 +18,9 @@ def fill_in(template: str, values: Mapping[str, str]) -> str:
     return re.sub(r"(?<!\$)\{(\w+)\}", lambda name: values.get(name[1], name[0]), template)
 
 
-def filled_with_architectures(knob: Knob, numbers: Sequence[str]) -> Change:
+def filled_with_architectures(knob: Knob, numbers: Sequence[str]) -> Setting:
     dotted = (re.sub(r"(\d[a-z]?)$", r".\1", number) for number in numbers)
     return filled(knob, numbers=";".join(numbers), dotted=";".join(dotted))
-
-
-def merged(change: Change | None, own: Change) -> Change | None:
-    if change is None:
-        return None if own == Change() else own
-    entries = dict(change.entries + own.entries)
-    variables = dict(change.variables + own.variables)
-    return replace(change, entries=tuple(entries.items()), variables=tuple(variables.items()))
 
 
 def architectures(

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from . import flags as compiler_flags
-from .answers import Change, Configuration, JobCommand
+from .answers import Configuration, JobCommand, Setting
 from .build import Build, Language
 from .makefile.reader import Makefile
 from .makefile.targets import BUILT_IN
@@ -108,14 +108,14 @@ class MakeBuild(Build):
         ]
         return tuple(dict.fromkeys([*order, *super().serial_order()]))
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change | None:
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting | None:
         """Arguments, because a makefile's own `CXX = g++` beats the environment."""
         arguments = []
         for name, (launcher, old, flags) in self._host_compilers().items():
             new = cxx if "++" in old or name == "CXX" else c
             arguments.append(_assigning(name, *launcher, shlex.quote(new), *flags))
         variables = self._nvcc_flags(["-ccbin", cuda_host]) if self._uses_nvcc() else ()
-        change = Change(variables=variables, arguments=tuple(arguments))
+        change = Setting(variables=variables, arguments=tuple(arguments))
         return change if arguments or variables else None
 
     def _uses_nvcc(self) -> bool:
@@ -124,41 +124,41 @@ class MakeBuild(Build):
     def _nvcc_flags(self, flags: Sequence[str]) -> tuple[tuple[str, str], ...]:
         return (compiler_flags.appended(self.environment, "NVCC_APPEND_FLAGS", flags),)
 
-    def set_cuda_compiler(self, nvcc: str) -> Change | None:
+    def set_cuda_compiler(self, nvcc: str) -> Setting | None:
         toolkit = os.path.dirname(os.path.dirname(nvcc))
         homes = [n for n in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT") if n in self._referenced]
         arguments = [_assigning(name, toolkit) for name in homes]
         if name := self._first_used(("NVCC", "CUDACXX")):
             arguments.append(_assigning(name, shlex.quote(nvcc), *self._words(name)[1:]))
         path = compiler_flags.toolkit_variables(nvcc, self.environment)
-        return Change(variables=path, arguments=tuple(arguments))
+        return Setting(variables=path, arguments=tuple(arguments))
 
-    def _set_architectures(self, numbers: Sequence[str]) -> Change | None:
+    def _set_architectures(self, numbers: Sequence[str]) -> Setting | None:
         """Only where one variable holds nothing but the architectures."""
         for name in sorted(self._referenced):
             if compiler_flags.only_architectures(" ".join(self._words(name))):
-                return Change(arguments=(_assigning(name, *compiler_flags.gencodes(numbers)),))
+                return Setting(arguments=(_assigning(name, *compiler_flags.gencodes(numbers)),))
         return None
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting | None:
         names = (self._first_used(_FLAGS[x]) for x in languages if x != "cuda")
         arguments = tuple(_appending(name, flags) for name in dict.fromkeys(names) if name)
         variables = self._nvcc_flags(flags) if "cuda" in languages and self._uses_nvcc() else ()
-        return Change(variables=variables, arguments=arguments) if arguments or variables else None
+        return Setting(variables=variables, arguments=arguments) if arguments or variables else None
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change | None:
+    def add_libraries(self, libraries: Sequence[str]) -> Setting | None:
         if name := self._first_used(_LIBRARIES):
-            return Change(arguments=(_appending(name, libraries),))
+            return Setting(arguments=(_appending(name, libraries),))
         name = self._first_used(("LDFLAGS", "CXX", "CC"))
         kept = compiler_flags.kept_anywhere(libraries)
-        return Change(arguments=(_appending(name, kept),)) if name else None
+        return Setting(arguments=(_appending(name, kept),)) if name else None
 
-    def set_launcher(self, launcher: str) -> Change | None:
+    def set_launcher(self, launcher: str) -> Setting | None:
         arguments = tuple(
             _assigning(name, shlex.quote(launcher), compiler, *flags)
             for name, (_, compiler, flags) in self._host_compilers().items()
         )
-        return Change(arguments=arguments) if arguments else None
+        return Setting(arguments=arguments) if arguments else None
 
 
 def _assigning(name: str, *words: str) -> str:

@@ -13,7 +13,7 @@ from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
 from .amend import with_entries
-from .answers import Change, Configuration, JobCommand, Pairs
+from .answers import Configuration, JobCommand, Pairs, Setting
 from .build import Build, Language
 from .calls import Call
 from .folder import meson_folders
@@ -80,13 +80,13 @@ class MesonBuild(Build):
         except configparser.Error:
             return ()
 
-    def configure_step(self, change: Change) -> Step | None:
+    def configure_step(self, setting: Setting) -> Step | None:
         own = self.configure_call
         program = (
             own.program if own else self.call.program if self.call.tool == "meson" else "meson"
         )
         call = Call(program, ("setup", self.build_folder, self.source_folder), "")
-        if change.fresh:
+        if setting.fresh:
             call = with_entries(call, self._recorded("options"))
             for name, listed in self._recorded("properties"):
                 files = re.findall(r"'([^']*)'", listed)
@@ -95,8 +95,8 @@ class MesonBuild(Build):
             call = call.adding("--reconfigure")
         if own and not self.entries():
             call = call.adding(*own.without("").arguments)
-        call = with_entries(call, change.entries)
-        variables = dict([*self.step.variables, *self.call.variables, *change.variables])
+        call = with_entries(call, setting.entries)
+        variables = dict([*self.step.variables, *self.call.variables, *setting.variables])
         cwd = own.cwd if own else self.source_folder
         return Step("configure", (call.program, *call.arguments), cwd, tuple(variables.items()))
 
@@ -123,31 +123,31 @@ class MesonBuild(Build):
     def sub_builds(self) -> tuple[Build, ...]:
         return ()  # subprojects share the folder and its options
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
         """meson reads the variables only in an empty folder."""
         entries = (("cuda_ccbindir", cuda_host),) if "cuda_ccbindir" in self.entries() else ()
         variables = (("CC", shlex.quote(c)), ("CXX", shlex.quote(cxx)))
-        return Change(entries, variables, fresh=True)
+        return Setting(entries, variables, fresh=True)
 
-    def set_cuda_compiler(self, nvcc: str) -> Change:
-        return Change((), compiler_flags.toolkit_variables(nvcc, self.environment), fresh=True)
+    def set_cuda_compiler(self, nvcc: str) -> Setting:
+        return Setting((), compiler_flags.toolkit_variables(nvcc, self.environment), fresh=True)
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change | None:
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting | None:
         """`cpp_args` come after the project's `cpp_std` and `werror`, so they win."""
         return self._appending([f"{_LANGUAGES[language]}_args" for language in languages], flags)
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change | None:
+    def add_libraries(self, libraries: Sequence[str]) -> Setting | None:
         return self._appending(["c_link_args", "cpp_link_args"], libraries)
 
-    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Change | None:
+    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Setting | None:
         entries = self.entries()
         changed = tuple(compiler_flags.appended(entries, n, words) for n in names if n in entries)
-        return Change(changed) if changed else None
+        return Setting(changed) if changed else None
 
-    def set_launcher(self, launcher: str) -> Change:
+    def set_launcher(self, launcher: str) -> Setting:
         variables = []
         for language, name, default in (("c", "CC", "cc"), ("cpp", "CXX", "c++")):
             words = self._compiler(language, name) or [default]
-            own = words[os.path.basename(words[0]) in compiler_flags.LAUNCHERS :]
+            own = words[1:] if os.path.basename(words[0]) in compiler_flags.LAUNCHERS else words
             variables.append((name, shlex.join([launcher, *own])))
-        return Change(variables=tuple(variables), fresh=True)
+        return Setting(variables=tuple(variables), fresh=True)

@@ -1,10 +1,10 @@
 """Builds by a build.ninja, whoever wrote it. The file fixes every command, so it has no knobs."""
 
 import os
-import re
 import subprocess
 from functools import cached_property
 
+from ..machine.compatibility import numbers
 from ..projects.root import project_root
 from . import flags
 from .answers import Configuration, JobCommand
@@ -59,7 +59,7 @@ class NinjaBuild(Build):
             answer = subprocess.run(command, capture_output=True, timeout=5, env=self.environment)
         except (OSError, subprocess.TimeoutExpired):
             return ()
-        return tuple(map(int, re.findall(rb"\d+", answer.stdout)[:2]))
+        return numbers(os.fsdecode(answer.stdout))
 
     def inputs(self) -> tuple[str, ...] | None:
         names = self.input_names()

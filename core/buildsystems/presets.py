@@ -1,4 +1,4 @@
-"""Reads CMakePresets.json and CMakeUserPresets.json, as cmake-presets(7) defines them. LIGHT."""
+"""Reads CMakePresets.json and CMakeUserPresets.json, as cmake-presets(7) defines them."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""How the build tools spell their command lines. LIGHT."""
+"""How the build tools spell their command lines."""
 
 import os
 import re

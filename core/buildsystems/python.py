@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from . import flags as compiler_flags
 from . import knobs
-from .answers import Change, Configuration, Knob
+from .answers import Configuration, Knob, Setting
 from .build import Build, Language
 from .folder import python_project
 from .reading import read_text
@@ -59,16 +59,16 @@ class PythonBuild(Build):
         tagged = ("build/temp*", "build/temp*/*", "build/[cp][py]3*", "_skbuild/*/cmake-build")
         return ("build", *tagged) if driven else tagged
 
-    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Change:
-        return Change(variables=(("CC", c), ("CXX", cxx), ("CUDAHOSTCXX", cuda_host)))
+    def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
+        return Setting(variables=(("CC", c), ("CXX", cxx), ("CUDAHOSTCXX", cuda_host)))
 
-    def set_cuda_compiler(self, nvcc: str) -> Change:
-        return Change(variables=compiler_flags.toolkit_variables(nvcc, self.environment))
+    def set_cuda_compiler(self, nvcc: str) -> Setting:
+        return Setting(variables=compiler_flags.toolkit_variables(nvcc, self.environment))
 
-    def _set_architectures(self, numbers: Sequence[str]) -> Change:
+    def _set_architectures(self, numbers: Sequence[str]) -> Setting:
         return knobs.filled_with_architectures(_ARCHITECTURES, numbers)
 
-    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Change:
+    def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting:
         """setuptools adds CPPFLAGS to Python's own -O3, but takes CFLAGS in its place."""
         names = [_FLAGS[language] for language in languages]
         if python_project(self.call) and not self._drives_cmake():
@@ -76,7 +76,7 @@ class PythonBuild(Build):
         elif not self._drives_cmake():  # a package from an index may have any backend
             current = {"CFLAGS": "-O3 -DNDEBUG", "CXXFLAGS": "-O3 -DNDEBUG", **self.environment}
             names += ["CPPFLAGS"] if "cxx" in languages else []  # older setuptools ignore CXXFLAGS
-            return Change(
+            return Setting(
                 variables=tuple(compiler_flags.appended(current, n, flags) for n in names)
             )
         return self._appending(list(dict.fromkeys(names)), flags)
@@ -87,19 +87,19 @@ class PythonBuild(Build):
     def _scripts(self) -> str:
         return "".join(read_text(self.source_folder, n) for n in ("pyproject.toml", "setup.py"))
 
-    def add_libraries(self, libraries: Sequence[str]) -> Change:
+    def add_libraries(self, libraries: Sequence[str]) -> Setting:
         return self._appending(["LDFLAGS"], compiler_flags.kept_anywhere(libraries))
 
-    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Change:
+    def _appending(self, names: Sequence[str], words: Sequence[str]) -> Setting:
         values = (compiler_flags.appended(self.environment, name, words) for name in names)
-        return Change(variables=tuple(values))
+        return Setting(variables=tuple(values))
 
-    def set_launcher(self, launcher: str) -> Change:
+    def set_launcher(self, launcher: str) -> Setting:
         """CC="ccache gcc" would reach nvcc as a host compiler that does not exist."""
         if self._drives_cmake():
             names = (f"CMAKE_{language}_COMPILER_LAUNCHER" for language in ("C", "CXX"))
-            return Change(variables=tuple((name, launcher) for name in names))
+            return Setting(variables=tuple((name, launcher) for name in names))
         has_cuda = "CUDAExtension" in self._scripts()
         defaults = {"CXX": "c++"} if has_cuda else {"CC": "cc", "CXX": "c++"}
         values = ((n, self.environment.get(n, default)) for n, default in defaults.items())
-        return Change(variables=tuple((n, f"{shlex.quote(launcher)} {v}") for n, v in values))
+        return Setting(variables=tuple((n, f"{shlex.quote(launcher)} {v}") for n, v in values))

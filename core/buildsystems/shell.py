@@ -1,4 +1,4 @@
-"""Splits a `sh -c` script into simple commands, keeping where each word stands. LIGHT.
+"""Splits a `sh -c` script into simple commands, keeping where each word stands.
 
 Only straight-line scripts are read. With a loop, a condition or a here-document, what runs and
 where cannot be known from the text.

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build
 from ..buildsystems.calls import calls
 from ..buildsystems.folder import build_folder

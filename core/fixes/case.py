@@ -34,5 +34,10 @@ class Case:
         """The environment that the command saw."""
         return {**self.environment, **dict(self.step.variables)}
 
+    @property
+    def cause_id(self) -> str:
+        """Empty if the build did not fail."""
+        return self.cause.id if self.cause else ""
+
     def detail(self, name: str) -> str | None:
         return self.cause.details.get(name) if self.cause else None

@@ -36,8 +36,8 @@ class Outcome(NamedTuple):
 
     def complaint(self) -> str:
         """The first real error in the output."""
-        for failure in self.findings().failures:
-            return failure.message or failure.text
+        if failures := self.findings().failures:
+            return failures[0].message or failures[0].text
         return self.output.strip().rpartition("\n")[2] or f"exit code {self.exit_code}"
 
 

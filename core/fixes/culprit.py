@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build, Language
 from ..buildsystems.calls import calls
 from ..buildsystems.flags import LAUNCHERS, compiler_index
@@ -119,6 +119,13 @@ def failed_invocation(case: Case) -> Invocation | None:
     if printed and not any(re.match(_RUNS_PROGRAMS, word) for word in printed.words):
         return printed
     return None
+
+
+def failed_folder(case: Case) -> str:
+    """What the relative paths in the failure's text start from."""
+    if job := failed_invocation(case):
+        return job.cwd
+    return (case.failure and case.failure.directory) or case.build.build_folder
 
 
 def failed_language(case: Case) -> Language:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build, Language
 from ..buildsystems.flags import appended
 from .adjust import job_after, plan_for
@@ -35,6 +35,7 @@ def flag_plan(
     build = within or owner(case)
     job = failed_invocation(case)
     files = " and ".join(_FILES[language] for language in languages)
+    rebuilds = f"every {files} file in {build.build_folder}"
     only_the_rest = build.system in ("make", "autotools", "python") and not recompile
     plan = partial(
         plan_for,
@@ -45,9 +46,7 @@ def flag_plan(
         tweak=lambda failed: failed.adding(*flags),
         words=flags if job and not job.links else (),
         recompile=recompile,
-        rebuilds="only what is left"
-        if only_the_rest
-        else f"every {files} file in {build.build_folder}",
+        rebuilds="only what is left" if only_the_rest else rebuilds,
     )
     hidden = build.system == "cmake" and (contested or _overwrites_flags(build, languages))
     if hidden and has_the_last_word(build):

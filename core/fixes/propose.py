@@ -51,7 +51,7 @@ def try_plan(plan: Plan, case: Case, cancel: threading.Event | None = None) -> P
     except CancelledError:
         return plan
     except OSError as error:
-        verdict = Verdict("untried", f"no scratch space for a trial: {error}")
+        verdict = Verdict("untried", f"the trial could not be set up: {error}")
     return replace(plan, trial=verdict.result, trial_note=verdict.note)
 
 

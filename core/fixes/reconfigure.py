@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build
 from ..buildsystems.cmake import CMakeBuild
 from ..runs.request import Step

@@ -4,10 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from ..buildsystems import knobs
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build
 from ..machine.compatibility import numbers
 from .steps.provide import Provide, provide
@@ -29,20 +26,6 @@ function({name} folder)
 endfunction()
 cmake_language(DEFER DIRECTORY "${{CMAKE_SOURCE_DIR}}" CALL {name} "${{CMAKE_SOURCE_DIR}}")
 """
-
-
-def combined(*settings: Setting | None) -> Setting | None:
-    whole = None
-    for setting in filter(None, settings):
-        so_far = whole or Setting()
-        whole = replace(
-            knobs.merged(so_far, setting) or so_far,
-            arguments=so_far.arguments + setting.arguments,
-            program=setting.program or so_far.program,
-            fresh=so_far.fresh or setting.fresh,
-            forget=so_far.forget + setting.forget,
-        )
-    return whole
 
 
 def first_on_path(build: Build, folder: str) -> Setting:

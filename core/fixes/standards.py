@@ -5,7 +5,7 @@ import re
 from functools import partial
 from typing import NamedTuple
 
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build, Language
 from ..machine.compatibility import standard_number, standard_spelling, standard_year
 from ..machine.facts import Compiler

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ..buildsystems.answers import Change as Setting
+from ..buildsystems.answers import Setting, combined
 from ..buildsystems.build import Build
 from ..machine.compatibility import standard_spelling
 from ..machine.facts import Compiler
@@ -17,7 +17,7 @@ from .change import Change
 from .culprit import Invocation, configurable, failed_configuring, failed_invocation, owner
 from .plan import Plan, Rehearsal
 from .scripts import edits, mentions, replaced, without_comments
-from .settings import combined, first_on_path
+from .settings import first_on_path
 from .standards import Standard, needed_standard, scripts_decide
 from .steps.edit import EditFile
 from .steps.provide import provide, stand_in
@@ -82,7 +82,7 @@ def with_host(job: Invocation, host: str) -> Invocation:
 
 def _standard_to_raise(case: Case, compiler: Compiler) -> Standard | None:
     """Code that needs a newer compiler may need a newer -std with it."""
-    if case.cause is None or case.cause.id != "compiler-too-old" or not failed_invocation(case):
+    if case.cause_id != "compiler-too-old" or not failed_invocation(case):
         return None
     standard = needed_standard(case, compiler)
     return standard if standard and standard.is_beyond(compiler) else None

@@ -1,4 +1,4 @@
-"""Finds the top folder of the project to which a source or build folder belongs. LIGHT."""
+"""Finds the top folder of the project to which a source or build folder belongs."""
 
 import json
 import os

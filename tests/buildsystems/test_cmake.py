@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from buildmedic.core.buildsystems.answers import Change, Knob, Knobs
+from buildmedic.core.buildsystems.answers import Knob, Knobs, Setting
 from support.projects import write_files
 from support.systems import CMAKE_PROJECT, build_of, configure, run, run_step, snapshot
 from support.tools import program, toolchain
@@ -164,5 +164,5 @@ def test_a_projects_own_knob_counts_only_with_its_switch(tmp_path):
 
     assert build().configuration().architectures == ()
     assert build("-DARCH_NAME=Manual").configuration().architectures == ("80", "90a")
-    expected = Change((("ARCH_NAME", "Manual"), ("ARCH_BIN", "8.6;10.0a")))
+    expected = Setting((("ARCH_NAME", "Manual"), ("ARCH_BIN", "8.6;10.0a")))
     assert build().set_architectures(["86", "100a"]) == expected

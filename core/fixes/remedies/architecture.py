@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Setting
 from ...buildsystems.build import Build
 from ...buildsystems.flags import gencodes
 from ...machine.architectures import best_for, parse, will_run

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Setting, combined
 from ...buildsystems.build import Build
 from ...machine.compatibility import major, numbers
 from ..adjust import plan_for
@@ -14,7 +14,7 @@ from ..case import Case
 from ..change import Advice, Change
 from ..culprit import owner
 from ..plan import Plan
-from ..settings import combined, first_on_path
+from ..settings import first_on_path
 from ..steps.install import Install, conda_command, toolchain_prefix
 from ..steps.provide import provide, wrapper
 
@@ -39,7 +39,7 @@ def cmake_policy_minimum(case: Case) -> Iterator[Plan]:
 
 
 def switch_cmake(case: Case) -> Iterator[Plan]:
-    too_new = case.cause is not None and case.cause.id == "cmake-too-new"
+    too_new = case.cause_id == "cmake-too-new"
     used = case.facts.used
     least = max(used.cmake_minimum or "", case.detail("version") or "", key=numbers)
     if too_new:

@@ -45,9 +45,7 @@ def every_other_compiler(case: Case) -> Iterator[Plan]:
 def _in_use(case: Case) -> Compiler | None:
     """The one that the failed job ran."""
     used = case.facts.used
-    on_host = failed_language(case) == "cuda" or (
-        case.cause and case.cause.id == "cuda-host-compiler"
-    )
+    on_host = failed_language(case) == "cuda" or case.cause_id == "cuda-host-compiler"
     return (used.cuda_host if on_host else None) or used.cxx or used.cc or _of_failed_job(case)
 
 
@@ -65,7 +63,7 @@ def _others(case: Case) -> list[Compiler]:
     """The system's before conda's, then the same family, then the newest."""
     used, current = case.facts.used, _in_use(case)
     roles = [each for each in (used.cxx or used.cc or current, used.cuda_host) if each]
-    missing = case.cause is not None and case.cause.id == "compiler-missing"
+    missing = case.cause_id == "compiler-missing"
 
     def is_new(compiler: Compiler) -> bool:
         same = (os.path.realpath(each.path) == os.path.realpath(compiler.path) for each in roles)
@@ -86,13 +84,13 @@ def _may_help(case: Case, compiler: Compiler) -> bool:
     standard = case.detail("standard") or ""
     if "++" in standard and takes_standard(compiler, standard_number(standard) or 0) is False:
         return False
-    if current is None or current.family != compiler.family or case.cause is None:
+    if current is None or current.family != compiler.family:
         return True
-    if case.cause.id in ("compiler-too-old", "language-standard"):
+    if case.cause_id in ("compiler-too-old", "language-standard"):
         return numbers(compiler.version) > numbers(current.version)
-    return case.cause.id != "compiler-too-new" or numbers(compiler.version) < numbers(
-        current.version
-    )
+    if case.cause_id == "compiler-too-new":
+        return numbers(compiler.version) < numbers(current.version)
+    return True
 
 
 def _version_to_install(case: Case) -> int | None:
@@ -107,7 +105,7 @@ def _version_to_install(case: Case) -> int | None:
         "compiler-too-new": 12 if have > 12 else min(9, have - 1),
         "compiler-missing": 12,
         "cuda-host-compiler": 12,
-    }.get(case.cause.id if case.cause else "", 0)
+    }.get(case.cause_id, 0)
     version = min(wanted, limit)
     return version if version >= _OLDEST_ON_CONDA_FORGE and sys.platform == "linux" else None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...buildsystems.reading import read_text
 from ..case import Case
 from ..change import Advice
-from ..culprit import failed_invocation, inside, owner
+from ..culprit import failed_folder, failed_invocation, inside, owner
 from ..flagging import flag_plan
 from ..plan import Plan
 from ..reconfigure import redoing
@@ -35,11 +35,6 @@ def cub(case: Case) -> Iterator[Plan]:
         yield plan
 
 
-def _folder(case: Case) -> str:
-    job = failed_invocation(case)
-    return job.cwd if job else (case.failure and case.failure.directory) or case.build.build_folder
-
-
 def _is_the_projects(case: Case, path: str) -> bool:
     homes = (case.project_root, case.build.build_folder, owner(case).source_folder)
     in_toolkit = any(
@@ -52,7 +47,7 @@ def _bundled_copy(case: Case) -> str | None:
     """The log's word is not enough to move a folder: it must be a CUB, and the project's."""
     if (named := case.detail("bundled")) is None:
         return None
-    path = os.path.realpath(os.path.join(_folder(case), named))
+    path = os.path.realpath(os.path.join(failed_folder(case), named))
     is_cub = os.path.basename(path) == "cub" and any(Path(path).glob("*.cuh"))
     return path if is_cub and _is_the_projects(case, path) else None
 
@@ -85,7 +80,7 @@ def _sources(case: Case) -> list[str]:
     failure = case.failure
     lines = (failure.text, *failure.context) if failure else ()
     names = re.findall(r"([^\s:()\"']+\.(?:cu|cuh|h|hpp|cc|cpp))[:(]\d", "\n".join(lines))
-    paths = (os.path.realpath(os.path.join(_folder(case), name)) for name in names)
+    paths = (os.path.realpath(os.path.join(failed_folder(case), name)) for name in names)
     return [p for p in dict.fromkeys(paths) if os.path.isfile(p) and _is_the_projects(case, p)]
 
 

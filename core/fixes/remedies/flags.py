@@ -9,7 +9,14 @@ from msgspec.structs import replace
 
 from ...buildsystems.build import Build, Language
 from ..case import Case
-from ..culprit import build_holding, failed_invocation, failed_language, inside, owner
+from ..culprit import (
+    build_holding,
+    failed_folder,
+    failed_invocation,
+    failed_language,
+    inside,
+    owner,
+)
 from ..flagging import flag_plan, for_host
 from ..plan import Plan
 from ..reconfigure import redoing
@@ -50,16 +57,15 @@ def include_header(case: Case) -> Iterator[Plan]:
         _include_in_source(case, header),
     ]
     # Code that an older compiler took usually lacks it in many files; a slip is in only one.
-    is_slip = case.cause is not None and case.cause.id == "source-error"
+    is_slip = case.cause_id == "source-error"
     yield from filter(None, reversed(plans) if is_slip else plans)
 
 
 def _include_in_source(case: Case, header: str) -> Plan | None:
-    failure, job = case.failure, failed_invocation(case)
+    failure = case.failure
     if failure is None or failure.file is None:
         return None
-    folder = job.cwd if job else failure.directory or case.build.build_folder
-    path = Path(os.path.realpath(os.path.join(folder, failure.file)))
+    path = Path(os.path.realpath(os.path.join(failed_folder(case), failure.file)))
     if not inside(str(path), case.project_root) or not os.access(path, os.W_OK):
         return None
     text = path.read_bytes()

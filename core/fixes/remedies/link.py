@@ -9,12 +9,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Setting
 from ...buildsystems.build import Build
 from ..adjust import plan_for
 from ..case import Case
 from ..change import Change
-from ..culprit import Invocation, failed_invocation, inside, owner
+from ..culprit import Invocation, failed_folder, failed_invocation, inside, owner
 from ..flagging import by_wrapper, has_its_way
 from ..libraries import defining, is_defined_in_sources, linker_folders
 from ..plan import Plan
@@ -34,10 +34,9 @@ def link_library(case: Case) -> Iterator[Plan]:
 
 def _libraries(case: Case, link: Invocation | None) -> list[str]:
     failure = case.failure
-    cwd = link.cwd if link else (failure and failure.directory) or case.build.build_folder
     for line in (failure.text, *failure.context, *failure.job_output) if failure else ():
         if found := re.match(r"(?:\S*ld[\w.]*: )?(.+): error adding symbols: DSO missing", line):
-            path = os.path.abspath(os.path.join(cwd, found[1])).replace("//", "/")
+            path = os.path.abspath(os.path.join(failed_folder(case), found[1])).replace("//", "/")
             return [path] if is_binary(Path(path)) else []
     # Only GNU ld names the library, and only one that another library needs.
     symbol = case.detail("symbol")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Setting
 from ..case import Case
-from ..culprit import failed_invocation, inside, owner
+from ..culprit import failed_folder, failed_invocation, inside, owner
 from ..plan import Plan
 from ..products import is_binary, objects, walk
 from ..reconfigure import configuring
@@ -72,8 +72,8 @@ def _named(case: Case) -> Iterator[str]:
     failure, job, build = case.failure, failed_invocation(case), case.build
     if failure is None:
         return
-    cwd = job.cwd if job else failure.directory or build.build_folder
-    killed = case.cause is not None and case.cause.id == "out-of-memory"
+    cwd = failed_folder(case)
+    killed = case.cause_id == "out-of-memory"
     # A linker that is killed leaves an empty output, which make then takes for finished.
     name = failure.job if killed else case.detail("object")
     path = os.path.realpath(

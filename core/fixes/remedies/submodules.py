@@ -24,7 +24,7 @@ def repair_submodules(case: Case) -> Iterator[Plan]:
     blamed = case.detail("submodule")
     faulty = [each for each in checkout.submodules if each.broken or each.locks]
     chosen = [each for each in faulty if each.path == blamed or _is_in_the_way(each)]
-    if not chosen and case.cause and case.cause.id == "submodule-missing":
+    if not chosen and case.cause_id == "submodule-missing":
         chosen = faulty
     # Repairing one repairs those inside it.
     inner = tuple(f"{each.path}/" for each in chosen)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Setting, combined
 from ...buildsystems.build import Build
 from ...machine import architectures
 from ...machine.compatibility import accepts_host, driver_verdict, framework_verdict, numbers
@@ -15,7 +15,6 @@ from ..case import Case
 from ..culprit import Invocation, failed_invocation, owner
 from ..gencodes import stand_ins, with_stand_ins
 from ..plan import Plan
-from ..settings import combined
 from ..switching import with_host
 
 _MOST_OFFERED = 4
@@ -36,12 +35,12 @@ def _ordinal(toolkit: Toolkit) -> int:
 
 def _may_help(case: Case, toolkit: Toolkit) -> bool:
     used, driver = case.facts.used, case.facts.gpus.driver_cuda
-    unfound = case.cause is not None and case.cause.id == "cuda-toolkit-missing"
+    unfound = case.cause_id == "cuda-toolkit-missing"
     if used.toolkit and not unfound and os.path.samefile(used.toolkit.nvcc, toolkit.nvcc):
         return False
     if (wanted := case.detail("architecture")) and wanted not in toolkit.architectures:
         return False
-    is_about_host = case.cause is not None and case.cause.id == "cuda-host-compiler"
+    is_about_host = case.cause_id == "cuda-host-compiler"
     if is_about_host and used.cuda_host and accepts_host(toolkit, used.cuda_host) is False:
         return False
     framework = used.framework.cuda if used.framework else None

@@ -4,8 +4,7 @@ setting, or after dropping others."""
 import os
 import re
 
-from ...buildsystems.answers import Change as Setting
-from ...buildsystems.answers import Pairs
+from ...buildsystems.answers import Pairs, Setting
 from ...buildsystems.build import Build
 from ...buildsystems.locate import locate
 from ...runs.request import Step

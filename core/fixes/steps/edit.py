@@ -5,22 +5,21 @@ import os
 import shutil
 from pathlib import Path
 
-from ...files import write_atomically
 from ..change import Bench, Change, FixError
 
 
 class EditFile(Change, frozen=True):
     path: str
     purpose: str
-    before: bytes | None  # None: the file is new
+    before: bytes
     after: bytes
 
     def describe(self) -> str:
-        return f"{'Write' if self.before is None else 'Edit'} {self.path}: {self.purpose}"
+        return f"Edit {self.path}: {self.purpose}"
 
     def preview(self) -> tuple[str, ...]:
         old, new = (
-            text.decode(errors="replace").splitlines() for text in (self.before or b"", self.after)
+            text.decode(errors="replace").splitlines() for text in (self.before, self.after)
         )
         return tuple(difflib.unified_diff(old, new, self.path, self.path, n=2, lineterm=""))
 
@@ -35,7 +34,7 @@ class EditFile(Change, frozen=True):
             raise FixError(f"{self.path} did not keep the change")
 
     def objection(self, bench: Bench) -> str | None:
-        if self._content() in (self.before, self.after):
+        if not bench.recall("begun", bool) or self._content() in (self.before, self.after):
             return None
         return f"{self.path} has been changed since"
 
@@ -43,11 +42,7 @@ class EditFile(Change, frozen=True):
         if not bench.recall("begun", bool):
             return
         self._draft().unlink(missing_ok=True)
-        if self._content() != self.after:
-            return
-        if self.before is None:
-            os.unlink(self.path)
-        else:
+        if self._content() == self.after:
             # Written anew, not moved back: with its old time, the build would not notice.
             self._write(self.before)
 
@@ -58,9 +53,6 @@ class EditFile(Change, frozen=True):
         return Path(os.path.realpath(self.path) + ".buildmedic-draft")
 
     def _write(self, content: bytes) -> None:
-        if self.before is None:
-            write_atomically(Path(self.path), content)
-            return
         self._draft().write_bytes(content)
         shutil.copymode(self.path, self._draft())
         self._draft().replace(os.path.realpath(self.path))

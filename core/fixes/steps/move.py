@@ -25,8 +25,8 @@ class MoveAside(Change, frozen=True):
         shelve(self.home, filter(os.path.lexists, self.paths), bench, disposable=self.products)
 
     def verify(self, bench: Bench) -> None:
-        for path in filter(os.path.lexists, self.paths):
-            raise FixError(f"{path} is still there")
+        if left := next(filter(os.path.lexists, self.paths), None):
+            raise FixError(f"{left} is still there")
 
     def objection(self, bench: Bench) -> str | None:
         shelf = shelf_of(bench)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...buildsystems.answers import Change as Setting
+from ...buildsystems.answers import Setting
 from ...buildsystems.build import Build
 from ...buildsystems.folder import build_folder
 from ...diagnosis.diagnose import diagnose
@@ -18,7 +18,6 @@ from ..plan import Rehearsal, Verdict
 from ..products import configured_state
 from ..reconfigure import configure_step
 from ..steps.edit import EditFile
-from ..steps.install import Install
 from ..steps.provide import Provide
 from .mirror import Mirror, TooLargeError
 
@@ -34,8 +33,8 @@ class ConfigureTrial(Rehearsal, frozen=True):
     def run(self, case: Case, scratch: Path, cancel: threading.Event) -> Verdict:
         build = self.build
         step = configure_step(build, replace(self.setting, fresh=True))
-        if step is None or any(isinstance(each, Install) for each in self.first):
-            return Verdict("untried", "it cannot be tried before the download")
+        if step is None:
+            return Verdict("untried", "the command that configures it is not known")
         provided = [each for each in self.first if isinstance(each, Provide)]
         sources = case.project_root if inside(build.source_folder, case.project_root) else ""
         folders = [sources or build.source_folder, build.build_folder]

@@ -64,7 +64,8 @@ def without_outputs(words: tuple[str, ...]) -> list[str]:
         elif word == "-Xlinker":
             option = next(remaining, "")
             if re.fullmatch(_LINKER_WRITES, option):
-                next(remaining, None), next(remaining, None)
+                next(remaining, None)  # -Xlinker again
+                next(remaining, None)  # the file
             elif not re.match(_LINKER_WRITES, option):
                 kept += [word, option]
         elif word.startswith("-Wl,"):
