@@ -1,16 +1,12 @@
 """Processes that outlived their recorder."""
 
-import signal
-import time
 from contextlib import suppress
 
 import psutil
 
 from ..jobs.processes import build_processes
+from ..jobs.signals import end_all
 from ..runs.folder import Run
-from .stopping import signal_all
-
-_GRACE_SECONDS = 3.0
 
 
 def leftovers(run: Run) -> tuple[int, ...]:
@@ -25,10 +21,4 @@ def leftovers(run: Run) -> tuple[int, ...]:
 
 
 def end_leftovers(run: Run) -> None:
-    for number in signal.SIGTERM, signal.SIGKILL:
-        pids = leftovers(run)
-        signal_all(pids, number)
-        signal_all(pids, signal.SIGCONT)
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while leftovers(run) and time.monotonic() < deadline:
-            time.sleep(0.05)
+    end_all(lambda: leftovers(run))

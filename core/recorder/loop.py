@@ -152,6 +152,6 @@ def _signal_pipe() -> int:
 
 def _wake_jobs(child: Child) -> None:
     from ..jobs.processes import build_processes
-    from .stopping import signal_all
+    from ..jobs.signals import signal_all
 
     signal_all(build_processes(child.session), signal.SIGCONT)

@@ -1,12 +1,10 @@
 """Ends a build: the signal that was asked for, then SIGTERM, then SIGKILL, until no job is left."""
 
-import os
 import signal
 import time
-from collections.abc import Iterable
-from contextlib import suppress
 
 from ..jobs.processes import build_processes
+from ..jobs.signals import signal_all
 from .child import Child
 
 # Time for the build tool to delete half-made files, and for scripts to run their traps.
@@ -14,12 +12,6 @@ _GRACE_SECONDS = {signal.SIGTERM: 4.0, signal.SIGKILL: 2.0}
 # A process in uninterruptible sleep, as on a dead NFS server, outlasts even SIGKILL.
 _GIVE_UP_SECONDS = 10.0
 _STRAGGLER_SECONDS = 0.3
-
-
-def signal_all(pids: Iterable[int], signal_number: int) -> None:
-    for pid in pids:
-        with suppress(OSError):
-            os.kill(pid, signal_number)
 
 
 class Stopping:

@@ -41,6 +41,13 @@ def secrets_of(environment: Mapping[str, str], steps: tuple[Step, ...] = ()) -> 
     return {name: value for name, value in pairs if name.isidentifier() and is_secret(name, value)}
 
 
+def without_credentials(text: str) -> str:
+    """Takes the user, password and query out of every address: each can hold a token."""
+    text = re.sub(r"(?<=://)[^\s/]*@", "", text)
+    text = re.sub(r"(?<![^\s'])[^\s/:@']+:[^\s/@]+@", "", text)  # user:password@host:path
+    return re.sub(r"(://[^\s?']*)\?[^\s']*", r"\1", text)
+
+
 def _is_sought(secret: str) -> bool:
     # A path to a key file is not the key, and may be part of other paths.
     return len(secret) >= SHORTEST_SOUGHT and not secret.startswith("/")

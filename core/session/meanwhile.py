@@ -1,11 +1,10 @@
 """Remembers how far a run was last seen, to tell a returning user what they missed."""
 
 import time
-from contextlib import suppress
 
 import msgspec
 
-from ..files import write_atomically
+from .. import jsonfile
 from ..runs.folder import Run
 from .snapshot import Meanwhile, Snapshot
 
@@ -18,18 +17,14 @@ class Seen(msgspec.Struct, frozen=True):
 
 
 def last_seen(run: Run) -> Seen:
-    try:
-        return msgspec.json.decode((run.folder / "seen.json").read_bytes(), type=Seen)
-    except (OSError, msgspec.DecodeError):
-        return Seen(run.started)
+    return jsonfile.load(run.folder / "seen.json", Seen) or Seen(run.started)
 
 
 def note_seen(run: Run, snapshot: Snapshot) -> None:
     found = snapshot.findings
     seen = Seen(time.time(), found.line_count, found.error_count, found.warning_count)
     if run.folder.is_dir():
-        with suppress(OSError):
-            write_atomically(run.folder / "seen.json", msgspec.json.encode(seen))
+        jsonfile.save(run.folder / "seen.json", seen)
 
 
 def since(seen: Seen, run: Run, snapshot: Snapshot) -> Meanwhile | None:

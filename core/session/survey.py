@@ -1,14 +1,13 @@
 """What the machine and the project say about a run. It takes a while, so it runs in a thread."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
+from .. import jsonfile
 from ..doctor.check import Check
 from ..doctor.checks import run_checks
-from ..files import write_atomically
 from ..fixes.case import Case
 from ..machine.facts import Facts
 from ..machine.gather import gather
@@ -49,8 +48,7 @@ def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
     if not (record and record.is_final):
         order = case.build.serial_order() if needs_order else ()
         record = Record(case.facts, order, has_ended)
-        with suppress(OSError):
-            write_atomically(run.folder / "facts.json", msgspec.json.encode(record))
+        jsonfile.save(run.folder / "facts.json", record)
     checks = run_checks(case.facts, case.build, case.profile)
     return Survey(
         record,
@@ -67,10 +65,7 @@ def present_case(request: Request, step: Step, environment: Mapping[str, str]) -
 
 
 def stored_record(run: Run) -> Record | None:
-    try:
-        return msgspec.json.decode((run.folder / "facts.json").read_bytes(), type=Record)
-    except (OSError, msgspec.DecodeError):
-        return None
+    return jsonfile.load(run.folder / "facts.json", Record)
 
 
 def last_good_facts(runs: Iterable[Run]) -> Facts | None:
