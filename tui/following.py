@@ -163,6 +163,7 @@ def _say_notices(snapshot: Snapshot) -> None:
 
 def _analyse(session: RunSession, run: Run, news: deque[Line]) -> Snapshot:
     told: set[str] = set()
+    session.stays_with = run.id
 
     def gather_news(now: Snapshot) -> None:
         news.extend((("buildmedic: ", "bold"), notice) for notice in now.notices)

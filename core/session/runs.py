@@ -46,6 +46,7 @@ class RunSession(Session):
         self.terminal = terminal
         self.watching: Watching | None = None
         self.shows_gpus = False
+        self.stays_with: str | None = None  # the id of a run that snapshots must not move past
         self._notices: deque[str] = deque()
         # Snapshots stay with a run until it is settled, even if the next has started.
         self._inquiries = deque([Inquiry(replay, self.tell)])
@@ -92,7 +93,8 @@ class RunSession(Session):
 
     def snapshot(self) -> Snapshot:
         shown = self._shown
-        if self.has_later_run and shown and shown.settled and not shown.pending:
+        is_done = shown and shown.settled and not shown.pending and shown.run_id != self.stays_with
+        if shown and is_done and self.has_later_run:
             self._inquiries.popleft().close()
             self._seen = self._meanwhile = None
             if self.watching:

@@ -57,3 +57,14 @@ def test_500_rebuilds_leave_memory_and_descriptors_flat(tmp_path):
     )
     assert late[0] - early[0] < 4 << 20
     assert late[1:] <= early[1:]
+
+
+def test_each_build_gets_its_own_summary_when_the_next_is_queued(tmp_path):
+    project = write_files(tmp_path / "project", {"a.txt": "3\n"})
+    script = f'code=$(cat a.txt); echo "began $code"; cd ..; {AT_GATE}; exit $code'
+    with at_terminal("watch", "--plain", "sh", "-c", script, cwd=project) as child:
+        child.expect_exact("began 3")
+        (project / "a.txt").write_text("0\n")
+        (tmp_path / "gate").touch()
+        for expected in "failed (exit 3)", "a.txt changed", "began 0", "passed in":
+            child.expect_exact(expected)
