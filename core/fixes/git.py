@@ -6,7 +6,8 @@ import time
 from collections.abc import Mapping
 
 from ..machine.git import Git, running_in
-from ..machine.probes import GIT_REDIRECTS, Probes, without_credentials
+from ..machine.probes import GIT_REDIRECTS, Probes
+from ..runs.secrets import without_credentials
 from .change import Bench, FixError
 from .commands import Outcome, run_command
 

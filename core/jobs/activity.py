@@ -1,13 +1,11 @@
 """What a build is doing just now, as its supervisor last saw it."""
 
 import time
-from contextlib import suppress
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..files import write_atomically
+from .. import jsonfile
 from ..runs.folder import Run
 from ..units import counted, format_duration
 
@@ -54,14 +52,10 @@ class Activity(Struct, frozen=True):
 
 
 def read_activity(run: Run) -> Activity:
-    try:
-        activity = msgspec.json.decode((run.folder / _NAME).read_bytes(), type=Activity)
-    except (OSError, ValueError):
-        return Activity()
+    activity = jsonfile.load(run.folder / _NAME, Activity) or Activity()
     since = max(0.0, time.time() - activity.sampled_at)
     return replace(activity, jobs=tuple(replace(job, age=job.age + since) for job in activity.jobs))
 
 
 def write_activity(run: Run, activity: Activity) -> None:
-    with suppress(OSError):
-        write_atomically(run.folder / _NAME, msgspec.json.encode(activity))
+    jsonfile.save(run.folder / _NAME, activity)

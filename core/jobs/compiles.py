@@ -7,10 +7,10 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..launchers.names import LAUNCHERS
 from ..machine.limits import cpus
 from .names import printable
 
-LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
 _COMPILER = re.compile(
     r"(.+-)?((mpi|hip|nv|g|i|em)?(cc|c\+\+)|g\+\+|clang(\+\+)?|nvc|icp?x|icpc|mpicxx|rustc"
     r"|gfortran|flang|ifx|ifort|nvfortran|mpif(90|ort)|ld(\.\w+)?|mold)(-[\d.]+)?"

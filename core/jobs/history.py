@@ -5,14 +5,12 @@ It is kept apart from the runs, because most runs are incremental and see only a
 
 import os
 import zlib
-from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 
-from ..files import write_atomically
+from .. import jsonfile
 from ..locations import cache_folder
 from .compiles import describe_change
 
@@ -35,9 +33,7 @@ class History:
     def __init__(self, build_folder: str) -> None:
         path = os.fsencode(build_folder)
         self._path = cache_folder() / "jobs" / f"{zlib.crc32(path):08x}{zlib.adler32(path):08x}"
-        self._earlier = _Stored()
-        with suppress(OSError, ValueError):
-            self._earlier = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+        self._earlier = jsonfile.load(self._path, _Stored) or _Stored()
         self._peaks: dict[str, int] = {}
         self._recipes: dict[str, tuple[str, ...]] = {}
         self._hashes: dict[str, str] = {}
@@ -84,8 +80,7 @@ class History:
             spellings=list(indexes),
             hashes=_newest(earlier.hashes, self._hashes),
         )
-        with suppress(OSError):
-            write_atomically(self._path, msgspec.json.encode(stored))
+        jsonfile.save(self._path, stored)
 
     def _earlier_recipe(self, output: str) -> tuple[str, ...]:
         index = self._earlier.recipes.get(output, -1)

@@ -5,10 +5,10 @@ Times are seconds since the run started.
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ..files import open_private
 from ..runs.folder import Run
@@ -33,7 +33,7 @@ class Sampled(Struct, frozen=True, tag=True, omit_defaults=True):
 class Logged(Struct, frozen=True, tag=True, omit_defaults=True):
     """A job that ninja finished, with ninja's own times."""
 
-    outputs: tuple[str, ...]
+    outputs: Annotated[tuple[str, ...], Meta(min_length=1)]
     start: float
     end: float
     command_changed: bool = False

@@ -23,6 +23,10 @@ class Process(NamedTuple):
     cpu: float  # seconds, with those of the children that it has waited for
     memory: int  # resident bytes
 
+    @property
+    def identity(self) -> tuple[int, float]:
+        return self.pid, self.born
+
 
 def build_processes(session_leader: int) -> list[int]:
     found = filter(None, map(read_process, all_pids()))

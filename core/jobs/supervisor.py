@@ -3,15 +3,13 @@
 import json
 import os
 import select
-import signal
 import time
-from contextlib import suppress
+from functools import partial
 
 from ..runs.folder import Run
 from .processes import build_processes
 from .sampler import Sampler
-
-_GRACE_SECONDS = 3.0
+from .signals import end_all
 
 
 def supervise(run: Run, orders: int) -> None:
@@ -22,14 +20,15 @@ def supervise(run: Run, orders: int) -> None:
     finally:
         sampler.release()
     if not has_recorder and sampler.census:
-        _end_build(sampler.census.session)
+        # Nobody reads the build's output any more, and nobody could stop it.
+        end_all(partial(build_processes, sampler.census.session))
     sampler.finish()
 
 
 def _obey(sampler: Sampler, orders: int) -> bool:
     poller = select.poll()
     poller.register(orders, select.POLLIN)
-    partial = b""
+    unfinished = b""
     while True:
         wait = max(0.0, sampler.due - time.monotonic()) * 1000 if sampler.census else None
         if not poller.poll(wait):
@@ -37,7 +36,7 @@ def _obey(sampler: Sampler, orders: int) -> bool:
             continue
         if not (received := os.read(orders, 1 << 16)):
             return False
-        *lines, partial = (partial + received).split(b"\n")
+        *lines, unfinished = (unfinished + received).split(b"\n")
         for line in lines:
             match json.loads(line):
                 case {"session": session}:
@@ -48,15 +47,3 @@ def _obey(sampler: Sampler, orders: int) -> bool:
                     sampler.release()
                 case {"end": _}:
                     return True
-
-
-def _end_build(session: int) -> None:
-    """Nobody reads its output any more, and nobody could stop it."""
-    for signal_number in signal.SIGTERM, signal.SIGKILL:
-        for pid in build_processes(session):
-            with suppress(OSError):
-                os.kill(pid, signal_number)
-                os.kill(pid, signal.SIGCONT)
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while build_processes(session) and time.monotonic() < deadline:
-            time.sleep(0.05)

@@ -46,18 +46,20 @@ class Tracker:
         """Returns the jobs that have ended in the `seconds` since the last sample."""
         known, self._commands = self._commands, {}
         for process in processes.values():
-            command = known.get(process[:2])
+            command = known.get(process.identity)
             # A new name means that it has replaced its program. Half-way it has no arguments.
             is_current = command and command.name == process.name and any(command.words)
-            self._commands[process[:2]] = command if command and is_current else _Command(process)
-        groups = group_processes(processes, lambda p: bool(self._commands[p[:2]].compile))
+            self._commands[process.identity] = (
+                command if command and is_current else _Command(process)
+            )
+        groups = group_processes(processes, lambda p: bool(self._commands[p.identity].compile))
         before, self._jobs = self._jobs, {}
         for group in groups:
             root = group.processes[0]
-            job = before.pop(root[:2], None) or Job(self._start(group))
+            job = before.pop(root.identity, None) or Job(self._start(group))
             job.update(group.processes, seconds)
             self._name(job, group)
-            self._jobs[root[:2]] = job
+            self._jobs[root.identity] = job
         # One that lives on but is no job any more has started a compiler or become a build tool.
         ended = (job for key, job in before.items() if key not in self._commands)
         return [job for job in ended if job.is_noted and not _is_glue(job)]
@@ -69,10 +71,10 @@ class Tracker:
         return max(0.0, self._boot + first.born)
 
     def _name(self, job: Job, group: Group) -> None:
-        command = self._commands[group.processes[0][:2]]
+        command = self._commands[group.processes[0].identity]
         if not command.compile:
             largest = max(reversed(group.processes), key=lambda process: process.memory)
-            command = self._commands[largest[:2]]
+            command = self._commands[largest.identity]
         is_past_its_peak = job.memory < job.peak and not command.compile
         if job.is_compile or command.has_named or is_past_its_peak:
             return
@@ -87,7 +89,9 @@ class Tracker:
             job.is_noted &= not (chore and command.name.startswith("cmake"))
 
     def _name_compile(self, job: Job, compile: Compile, command: _Command) -> None:
-        source, output = (path and os.path.join(command.cwd, path) for path in compile[:2])
+        source, output = (
+            path and os.path.join(command.cwd, path) for path in (compile.source, compile.output)
+        )
         # Until now it may have been a forked copy of a larger program.
         job.is_compile, job.threads, job.peak = True, compile.threads, job.memory
         job.output = output and self._names.output(output)
@@ -102,13 +106,13 @@ class Tracker:
     def _is_followed_ninja(self, runner: Process) -> bool:
         if runner.name not in NINJAS:
             return False
-        if runner[:2] not in self._ninjas:
+        if runner.identity not in self._ninjas:
             # Read afresh: only now that it has a job has it surely obeyed its -C.
             folder = read_command(runner.pid)[1]
-            self._ninjas[runner[:2]] = bool(folder) and not is_probe(folder)
-            if self._ninjas[runner[:2]]:
+            self._ninjas[runner.identity] = bool(folder) and not is_probe(folder)
+            if self._ninjas[runner.identity]:
                 self._follow_ninja(folder)
-        return self._ninjas[runner[:2]]
+        return self._ninjas[runner.identity]
 
 
 def _is_glue(job: Job) -> bool:

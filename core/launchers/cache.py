@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from contextlib import suppress
 
-import msgspec
 from msgspec import Struct
 
+from .. import jsonfile
 from ..jobs.compiles import is_probe
 from ..runs.folder import Run
 from ..units import counted
@@ -47,12 +47,12 @@ def _ccache(run: Run) -> CacheUse | None:
 
 def _sccache(run: Run) -> CacheUse | None:
     is_late = (run.folder / sccache.LATE).exists()
-    with suppress(OSError, ValueError):
-        first, last = (
-            msgspec.json.decode((run.folder / name).read_bytes(), type=tuple[int, int])
-            for name in (sccache.LATE if is_late else sccache.FIRST, sccache.LAST)
-        )
-        hits, misses = last[0] - first[0], last[1] - first[1]
-        # Fewer than before means that the server has restarted.
-        return CacheUse("sccache", hits, misses, is_late) if min(hits, misses) >= 0 else None
-    return None
+    first, last = (
+        jsonfile.load(run.folder / name, tuple[int, int])
+        for name in (sccache.LATE if is_late else sccache.FIRST, sccache.LAST)
+    )
+    if not (first and last):
+        return None
+    hits, misses = last[0] - first[0], last[1] - first[1]
+    # Fewer than before means that the server has restarted.
+    return CacheUse("sccache", hits, misses, is_late) if min(hits, misses) >= 0 else None

@@ -2,11 +2,12 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from ..capture import Captured, NoAnswerError, capture
 
 _SECONDS = 15
 # GCC and clang sign their objects: "GCC: (Debian 12.2.0-14) 12.2.0", "clang version 14.0.6"
@@ -15,12 +16,12 @@ _SIGNATURE = rb"(GCC): \([^\0]*\) (\d+\.\d+\.\d+)|(clang) version (\d+\.\d+\.\d+
 
 def hosts(distcc: str, environment: Mapping[str, str]) -> list[str]:
     """The other machines, as the user listed them."""
-    listed = _ask([distcc, "--show-hosts"], environment).stdout.split()
+    listed = _ask([distcc, "--show-hosts"], environment).output.split()
     return [host for host in listed if not re.fullmatch(r"localhost(/\d+)?(,.*)?", host)]
 
 
 def job_count(distcc: str, environment: Mapping[str, str]) -> int | None:
-    answer = _ask([distcc, "-j"], environment).stdout.strip()
+    answer = _ask([distcc, "-j"], environment).output.strip()
     return int(answer) or None if answer.isdecimal() else None
 
 
@@ -41,7 +42,7 @@ def host_problems(distcc: str, compiler: str, environment: Mapping[str, str]) ->
             settings = {"DISTCC_HOSTS": host, "DISTCC_FALLBACK": "0", "DISTCC_DIR": folder}
             command = [distcc, compiler, "-c", str(source), "-o", output]
             done = _ask(command, {**environment, **settings, "DISTCC_SKIP_LOCAL_RETRY": "1"})
-            return None if done.returncode else _signature(Path(output).read_bytes()), done.stderr
+            return None if done.status else _signature(Path(output).read_bytes()), done.errors
 
         # Pump mode needs a server of its own, which is not running now.
         plain = (re.sub(r",cpp\b", "", host) for host in listed)
@@ -49,7 +50,7 @@ def host_problems(distcc: str, compiler: str, environment: Mapping[str, str]) ->
     problems = []
     for host, (version, errors) in zip(listed, theirs, strict=True):
         name = re.split(r"[/,]", host)[0]
-        if version is None and re.search(r"connect|look up|timed out", errors):
+        if version is None and re.search(r"connect|look up|timed out|no answer", errors):
             problems.append(f"{name} cannot be reached")
         elif version is None:
             problems.append(f"{name} refused the job, or has no {compiler}")
@@ -63,17 +64,8 @@ def _signature(made: bytes) -> str:
     return " ".join(part.decode() for part in found.groups() if part) if found else ""
 
 
-def _ask(command: list[str], environment: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
+def _ask(command: list[str], environment: Mapping[str, str]) -> Captured:
     try:
-        return subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            env=environment,
-            timeout=_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(command, 1, "", "timed out")
-    except OSError as error:
-        return subprocess.CompletedProcess(command, 1, "", str(error))
+        return capture(command, environment, _SECONDS)
+    except NoAnswerError as error:
+        return Captured(1, "", str(error))

@@ -1,6 +1,6 @@
 """Counts sccache's hits during a run. It keeps no figures for one build, only for its server.
 
-LIGHT: the first reading is taken before the build starts, if the steps say that it uses sccache.
+The first reading is taken before the build starts, if the steps say that it uses sccache.
 """
 
 import json

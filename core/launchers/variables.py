@@ -1,4 +1,4 @@
-"""The variable that makes ccache note this build's results apart from all others. LIGHT."""
+"""The variable that makes ccache note this build's results apart from all others."""
 
 from pathlib import Path
 

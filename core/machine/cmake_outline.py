@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from .cmake_conditions import LEFT_TO_THE_USER, Certainty, both, either, evaluate, negated
 from .probes import read_text
 
-Certainty = bool | None  # None: it cannot be told
-
 _FILE_LIMIT = 400
+_ARCHITECTURES = "CMAKE_CUDA_ARCHITECTURES"
 _TOKEN = re.compile(
     r"""#\[(=*)\[.*?(?:\]\1\]|\Z)|#[^\n]*|\[(=*)\[.*?(?:\]\2\]|\Z)"""
     r"""|("(?:[^"\\]|\\.)*"|[()]|(?:[^\s()#"\\]|\\.)+)""",
@@ -21,9 +21,7 @@ _TOKEN = re.compile(
 )
 _BLOCKS = ("if", "function", "macro", "foreach", "while")
 _ONLY_READ = ("message", "mark_as_advanced", "set_property", "add_feature_info", "add_definitions")
-_LEFT_TO_THE_USER = ("CMAKE_CUDA_ARCHITECTURES", "CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD")
 _ASSIGNING = ("set", "unset", "list", "string")
-_FALSE = ("", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND")
 
 
 class Command(NamedTuple):
@@ -44,7 +42,7 @@ def outline(source_folder: str, options: Mapping[str, str], all_options: bool) -
     """`all_options` is False if something else, such as setup.py, may set more of them."""
     apple = "ON" if os.uname().sysname == "Darwin" else "OFF"
     platform = {"UNIX": "ON", "APPLE": apple, "WIN32": "OFF", "MSVC": "OFF", "MINGW": "OFF"}
-    unset = dict.fromkeys(_LEFT_TO_THE_USER if all_options else (), "")
+    unset = dict.fromkeys(LEFT_TO_THE_USER if all_options else (), "")
     values = {**platform, **unset, **options, "CMAKE_SOURCE_DIR": source_folder}
     files = filter(None, (options.get("CMAKE_TOOLCHAIN_FILE"), "CMakeLists.txt"))
     walk = _Walk(all_options)
@@ -92,21 +90,21 @@ class _Walk:
             elif macros_open or "PARENT_SCOPE" in words or "FORCE" in words:
                 self._volatile.update(words[:2] if name in _ASSIGNING else ())
             if name in _BLOCKS:
-                holds = _condition(arguments, values) if name == "if" else None
-                blocks.append(_Block(_both(blocks[-1].reached, holds), blocks[-1].reached, holds))
+                holds = evaluate(arguments, values) if name == "if" else None
+                blocks.append(_Block(both(blocks[-1].reached, holds), blocks[-1].reached, holds))
             elif name in ("elseif", "else") and len(blocks) > 1:
-                holds = _condition(arguments, values) if name == "elseif" else True
+                holds = evaluate(arguments, values) if name == "elseif" else True
                 _, outer, taken = blocks.pop()
                 blocks.append(
-                    _Block(_both(outer, _not(taken), holds), outer, _either(taken, holds))
+                    _Block(both(outer, negated(taken), holds), outer, either(taken, holds))
                 )
             elif name.removeprefix("end") in _BLOCKS and len(blocks) > 1:
                 blocks.pop()
             elif name == "return":
-                not_returned = _both(not_returned, _not(blocks[-1].reached))
+                not_returned = both(not_returned, negated(blocks[-1].reached))
             elif arguments:
                 command = Command(
-                    name, arguments, path, folder, _both(blocks[-1].reached, not_returned)
+                    name, arguments, path, folder, both(blocks[-1].reached, not_returned)
                 )
                 yield command
                 if command.reached is not False:
@@ -129,7 +127,7 @@ class _Walk:
         name, *rest = command.arguments
         if command.name in ("project", "enable_language") and "CUDA" in command.arguments:
             # Enabling CUDA gives it the compiler's default.
-            values[_LEFT_TO_THE_USER[0]] = values.get(_LEFT_TO_THE_USER[0]) or "${default}"
+            values[_ARCHITECTURES] = values.get(_ARCHITECTURES) or "${default}"
         if command.name == "project":
             values["PROJECT_SOURCE_DIR"] = values[f"{name}_SOURCE_DIR"] = command.folder
         elif command.name == "option" or (
@@ -158,42 +156,3 @@ def _expand(word: str, values: Mapping[str, str]) -> str:
     return (
         re.sub(r"\$\{([\w.-]+)\}", lambda m: values.get(m[1], m[0]), word) if "$" in word else word
     )
-
-
-def _condition(words: tuple[str, ...], values: Mapping[str, str]) -> Certainty:
-    # CMake gives AND and OR equal precedence, from the left.
-    last = max((i for i, word in enumerate(words) if word in ("AND", "OR")), default=0)
-    if "(" in words:
-        return None
-    if last:
-        join = _both if words[last] == "AND" else _either
-        return join(_condition(words[:last], values), _condition(words[last + 1 :], values))
-    match words:
-        case ("NOT", *rest):
-            return _not(_condition(tuple(rest), values))
-        case ("EXISTS" | "IS_DIRECTORY", path) if os.path.isabs(path) and "$" not in path:
-            return os.path.exists(path)
-        case ("DEFINED", name) if "$" not in values.get(name, "$"):
-            return bool(values[name]) or (False if name in _LEFT_TO_THE_USER else None)
-        case (left, "STREQUAL", right) if left in values:
-            sides = values[left], values.get(right, right)
-            return None if "$" in "".join(sides) else sides[0] == sides[1]
-        case (word,):
-            value = values.get(word, word).upper()
-            if value in _FALSE or value.endswith("-NOTFOUND"):
-                return False
-            known = word in values or value in ("1", "ON", "YES", "TRUE", "Y")
-            return True if known and "$" not in value else None
-    return None
-
-
-def _not(value: Certainty) -> Certainty:
-    return None if value is None else not value
-
-
-def _both(*values: Certainty) -> Certainty:
-    return False if False in values else None if None in values else True
-
-
-def _either(*values: Certainty) -> Certainty:
-    return _not(_both(*map(_not, values)))

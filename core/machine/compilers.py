@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -31,18 +31,30 @@ _VERSION_MACROS = (
 
 def candidates(probes: Probes, elsewhere: Mapping[str, Origin]) -> dict[str, Origin]:
     """One driver of each installation that builds for this machine, under its plainest name."""
-    processor = os.uname().machine
-    folders: dict[str, Origin] = {f: "conda" if is_conda(f) else "path" for f in probes.path}
+    on_path: dict[str, Origin] = {f: "conda" if is_conda(f) else "path" for f in probes.path}
+    folders = on_path | {f: origin for f, origin in elsewhere.items() if f not in on_path}
+    visited = set()
     found: dict[str, tuple[str, Origin]] = {}
-    for folder, origin in {**folders, **elsewhere, **folders}.items():
-        matches = filter(None, map(re.compile(_NAME).fullmatch, listing(folder)))
-        native = (m for m in matches if not m[1] or re.match(f"{processor}-.*linux-gnu", m[1]))
-        for match in sorted(native, key=lambda m: (m[2] in ("cc", "c++"), len(m[0]))):
-            path = os.path.join(folder, match[0])
-            if is_program(path):
-                cc, cxx = _pair(path)
-                found.setdefault(os.path.realpath(cxx or path), (cxx or cc or path, origin))
+    for folder, origin in folders.items():
+        if (real := os.path.realpath(folder)) not in visited:  # /bin is often /usr/bin
+            visited.add(real)
+            for driver in _drivers_in(folder):
+                found.setdefault(os.path.realpath(driver), (driver, origin))
     return dict(found.values())
+
+
+def _drivers_in(folder: str) -> Iterator[str]:
+    """The C++ drivers, and the C drivers that lack one; no cross compilers. Plain names first."""
+    own_target = f"{os.uname().machine}-.*linux-gnu"
+    matches = filter(None, map(re.compile(_NAME).fullmatch, listing(folder)))
+    native = (match for match in matches if not match[1] or re.match(own_target, match[1]))
+    paired: set[str | None] = set()
+    for match in sorted(native, key=lambda m: (m[2] in ("cc", "c++"), len(m[0]))):
+        path = os.path.join(folder, match[0])
+        if path not in paired and is_program(path):
+            cc, cxx = _pair(path)
+            paired.update((cc, cxx))
+            yield cxx or path
 
 
 def identify(program: str, probes: Probes, origin: Origin = "build") -> Compiler | None:
@@ -83,7 +95,7 @@ def _pair(path: str) -> tuple[str | None, str | None]:
     match = re.fullmatch(_NAME, name)
     if not match:
         return path, path
-    other = {**_CXX_OF, **_CC_OF}[match[2]]
+    other = _CXX_OF.get(match[2]) or _CC_OF[match[2]]
     sibling = os.path.join(folder, f"{match[1] or ''}{other}{match[3] or ''}")
     partner = sibling if is_program(sibling) else None
     return (path, partner) if match[2] in _CXX_OF else (partner, path)
@@ -94,7 +106,7 @@ def _ask(driver: str, has_cxx: bool, probes: Probes) -> Compiler | None:
     output = probes.ask("compiler", driver, *preprocess)
     if output is None:
         return None
-    macros = dict(re.findall(r"^#define (\w+) (.*)$", output, re.M))
+    macros = dict(re.findall(r"^#define (\w+) ([0-9]+)", output, re.M))
     for family, sign, parts in _VERSION_MACROS:
         if sign in macros:
             version = ".".join(macros.get(part, "0") for part in parts.split())
@@ -130,7 +142,7 @@ def _standards(driver: str, family: str, has_cxx: bool, probes: Probes) -> tuple
 
 
 def _default_standard(macros: Mapping[str, str]) -> int | None:
-    date = macros.get("__cplusplus", "")  # 201703L
-    if not date[:4].isdigit():
+    date = macros.get("__cplusplus", "")  # 201703
+    if len(date) != 6:
         return None
     return 98 if date < "2000" else int(date[2:4])

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from .architectures import in_flags
-from .cmake_outline import Certainty, Command, outline
+from .cmake_conditions import Certainty
+from .cmake_outline import Command, outline
 from .compatibility import numbers, standard_number, standard_year
 from .probes import read_text
 

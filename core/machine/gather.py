@@ -1,9 +1,9 @@
 """Collects all the facts at once. What has not answered by the time limit is left unknown."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -27,72 +27,78 @@ _GRACE = 0.2  # for a task that starts only after another has used up the time
 _AT_ONCE = 16  # a cluster may offer hundreds of compilers
 
 
+class _Lookup(Generic[T]):
+    """Starts `work` at once. If that fails or takes too long, the answer is `unknown`."""
+
+    def __init__(self, probes: Probes, subject: str, work: Callable[[], T], unknown: T) -> None:
+        self._probes, self._subject, self._unknown = probes, subject, unknown
+        self._task = Task(work)
+
+    def answer(self, deadline: float) -> T:
+        try:
+            if self._task.wait(max(deadline - time.monotonic(), _GRACE)):
+                return self._task.result()
+            outcome = "no answer in time"
+        except (OSError, ValueError) as error:
+            outcome = str(error)
+        self._probes.fail(self._subject, "reading files and folders", outcome)
+        return self._unknown
+
+
 def gather(build: "Build", environment: Mapping[str, str], seconds: float = 10) -> Facts:
     environment = {**environment, **build.environment}
     probes = Probes(environment, seconds / 2)
     deadline = time.monotonic() + seconds
 
     def start(subject: str, work: Callable[[], T], unknown: T) -> Callable[[], T]:
-        task = Task(work)
+        return partial(_Lookup(probes, subject, work, unknown).answer, deadline)
 
-        def finish() -> T:
-            try:
-                if task.wait(max(deadline - time.monotonic(), _GRACE)):
-                    return task.result()
-                outcome = f"no answer within {seconds:g} s"
-            except (OSError, ValueError) as error:
-                outcome = str(error)
-            probes.fail(subject, "reading files and folders", outcome)
-            return unknown
-
-        return finish
+    def ask(subject: str, work: Callable[[], T], unknown: T) -> T:
+        return start(subject, work, unknown)()
 
     gpus = start("GPUs", GpuMonitor(environment, seconds / 2).read, GpuReport())
     limits = start("limits", partial(host.read_limits, build.build_folder, environment), Limits())
     installed = start("installed programs", partial(_installed, probes), Facts())
-    choices = start("build folder", partial(Choices, build, probes), None)()
+    choices = ask("build folder", partial(Choices, build, probes), None)
     facts = Facts(session=host.read_session(environment))
     if choices:
         checkout = start("git", partial(read_checkout, choices.demands, probes), None)
-        python = start("Python", partial(python_used, choices), None)()
-        used = start("build folder", partial(what_is_used, choices, python), Used())()
+        python = ask("Python", partial(python_used, choices), None)
+        used = ask("build folder", partial(what_is_used, choices, python), Used())
         facts = replace(facts, python=python, used=used, checkout=checkout())
     facts = _joined(facts, installed())
     settings = {**environment, **(choices.options if choices else {})}
-    folders = [folder for toolkit in facts.toolkits[:1] for folder in toolkit.include_folders]
-    none: tuple[Tool, ...] = ()
-    libraries = start("libraries", lambda: tuple(find_libraries(settings, folders)), none)
-    facts = replace(facts, libraries=libraries(), limits=limits(), gpus=_without_processes(gpus()))
-    start("cache", probes.save, None)()
+    folders = facts.toolkits[0].include_folders if facts.toolkits else ()
+    libraries = ask("libraries", lambda: tuple(find_libraries(settings, folders)), facts.libraries)
+    facts = replace(facts, libraries=libraries, limits=limits(), gpus=_without_processes(gpus()))
+    ask("cache", probes.save, None)
     return replace(facts, failed_probes=tuple(dict.fromkeys(probes.failures)))
 
 
 def _installed(probes: Probes) -> Facts:
-    elsewhere = program_folders(probes.environment)
-    questions: list[Callable[[], Compiler | Toolkit | Tool | None]] = [
-        *(
-            partial(compilers.identify, path, probes, origin)
-            for path, origin in compilers.candidates(probes, elsewhere).items()
-        ),
-        *(
-            partial(toolkits.identify, nvcc, probes)
-            for nvcc in toolkits.candidates(probes, elsewhere)
-        ),
-        *(
-            partial(tools.identify, "cmake", path, probes)
-            for path in tools.cmake_candidates(probes, elsewhere)
-        ),
-        *(partial(tools.identify, name, name, probes) for name in tools.NAMES),
-    ]
+    questions = list(_questions(probes))
     answers = []
     for first in range(0, len(questions), _AT_ONCE):
-        tasks = [Task(question) for question in questions[first : first + _AT_ONCE]]
-        answers += [task.result() for task in tasks if task.wait(probes.seconds * 1.2)]
+        batch = [_Lookup(probes, *each, None) for each in questions[first : first + _AT_ONCE]]
+        answers += [each.answer(time.monotonic() + probes.seconds * 1.2) for each in batch]
     return Facts(
         compilers=tuple(each for each in answers if isinstance(each, Compiler)),
         toolkits=tuple(each for each in answers if isinstance(each, Toolkit)),
         tools=tuple(each for each in answers if isinstance(each, Tool)),
     )
+
+
+def _questions(probes: Probes) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Each installed program, and how to identify it."""
+    elsewhere = program_folders(probes.environment)
+    for path, origin in compilers.candidates(probes, elsewhere).items():
+        yield path, partial(compilers.identify, path, probes, origin)
+    for path in toolkits.candidates(probes, elsewhere):
+        yield path, partial(toolkits.identify, path, probes)
+    for path in tools.cmake_candidates(probes, elsewhere):
+        yield path, partial(tools.identify, "cmake", path, probes)
+    for name in tools.NAMES:
+        yield name, partial(tools.identify, name, name, probes)
 
 
 def _joined(facts: Facts, installed: Facts) -> Facts:

@@ -12,6 +12,7 @@ from .host import container
 
 HISTORY = 120
 _SILENT = "The NVIDIA driver is not answering."
+_NONE_IN_CONTAINER = "This container has no NVIDIA GPU (docker adds one with --gpus all)."
 
 
 class GpuMonitor:
@@ -38,9 +39,13 @@ class GpuMonitor:
         return replace(report, gpus=gpus, visible_devices=self._visible_devices)
 
     def _read_driver(self) -> GpuReport:
-        from .nvml import read_driver
+        if has_driver_library():
+            from .nvml import read_driver
 
-        return read_driver(self._container)
+            if report := read_driver(self._container):
+                return report
+        reason = _NONE_IN_CONTAINER if self._container else "No NVIDIA driver is installed."
+        return GpuReport(problem=f"{reason} CUDA code can be compiled, but not run.")
 
     def _follow(self, gpu: Gpu, visible: bool | None) -> Gpu:
         earlier = self._earlier.get(gpu.index, gpu)
@@ -50,6 +55,17 @@ class GpuMonitor:
         if gpu.memory_used is not None and gpu.memory_total:
             memory = (*memory, round(100 * gpu.memory_used / gpu.memory_total))[-HISTORY:]
         return replace(gpu, visible=visible, load_history=loads, memory_history=memory)
+
+
+def has_driver_library() -> bool:
+    """pynvml would tell as well, but its import is a good part of a build's start-up."""
+    import ctypes
+
+    try:
+        ctypes.CDLL("libnvidia-ml.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def visibility(gpus: tuple[Gpu, ...], devices: str | None, bus_order: bool) -> list[bool | None]:

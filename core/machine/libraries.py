@@ -18,6 +18,7 @@ _LIBRARIES = (
     ),
     ("NCCL", ("nccl.h",), ("NCCL_MAJOR", "NCCL_MINOR", "NCCL_PATCH")),
 )
+_SETTINGS = ("ROOT", "ROOT_DIR", "HOME", "DIR", "PATH", "INCLUDE_DIR", "INCLUDE_PATH")
 
 
 def find_libraries(settings: Mapping[str, str], toolkit_folders: Iterable[str]) -> Iterator[Tool]:
@@ -32,12 +33,12 @@ def find_libraries(settings: Mapping[str, str], toolkit_folders: Iterable[str]) 
         *sorted(glob.glob("/usr/local/TensorRT*/include")),
     ]
     for name, headers, macros in _LIBRARIES:
-        setting = re.compile(rf"{name}_(ROOT(_DIR)?|HOME|DIR|PATH|INCLUDE_(DIR|PATH))", re.I)
-        roots = [value for key, value in settings.items() if setting.fullmatch(key)]
+        keys = {f"{name.upper()}_{ending}" for ending in _SETTINGS}
+        roots = [value for key, value in settings.items() if key.upper() in keys]
         folders = [*(folder for root in roots for folder in (f"{root}/include", root)), *usual]
         paths = (f"{folder}/{h}" for folder in filter(os.path.isabs, folders) for h in headers)
         for path in paths:
-            if version := _version(read_text(path), macros):
+            if (header := read_text(path)) and (version := _version(header, macros)):
                 yield Tool(name, version, path)
                 break
 

@@ -13,13 +13,15 @@ _KERNEL_MODULE_VERSION = Path("/sys/module/nvidia/version")
 _NO_GPU = "No NVIDIA GPU here. CUDA code can be compiled, but not run."
 
 
-def read_driver(container: bool) -> GpuReport:
+def read_driver(container: bool) -> GpuReport | None:
+    """None if there is no driver."""
     try:
         pynvml.nvmlInit()  # counted by NVML, and cheap after the first time
         count = pynvml.nvmlDeviceGetCount()
     except pynvml.NVMLError as error:
-        absent = error.value == pynvml.NVML_ERROR_LIBRARY_NOT_FOUND
-        return GpuReport(problem=_explain(error, container), faulty=not absent)
+        if error.value == pynvml.NVML_ERROR_LIBRARY_NOT_FOUND:
+            return None
+        return GpuReport(problem=_explain(error, container), faulty=True)
     cuda = _reading(pynvml.nvmlSystemGetCudaDriverVersion)
     return GpuReport(
         gpus=tuple(_read_gpu(index, container) for index in range(count)),
@@ -90,13 +92,6 @@ def _text(path: Path) -> str | None:
 
 def _explain(error: Any, container: bool) -> str:
     match error.value:
-        case pynvml.NVML_ERROR_LIBRARY_NOT_FOUND if container:
-            return (
-                "This container has no NVIDIA GPU (docker adds one with --gpus all). "
-                "CUDA code can be compiled, but not run."
-            )
-        case pynvml.NVML_ERROR_LIBRARY_NOT_FOUND:
-            return "No NVIDIA driver is installed. CUDA code can be compiled, but not run."
         case pynvml.NVML_ERROR_DRIVER_NOT_LOADED:
             return "The NVIDIA driver is installed, but its kernel module is not running."
         case pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH:

@@ -2,10 +2,7 @@
 
 import contextlib
 import os
-import re
 import shlex
-import signal
-import subprocess
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -14,15 +11,17 @@ from typing import TypeVar
 import msgspec
 
 from ... import __version__
-from ..buildsystems.flags import LAUNCHERS
-from ..files import write_atomically
+from .. import jsonfile
+from ..capture import NoAnswerError, capture
+from ..launchers.names import LAUNCHERS
 from ..locations import cache_folder
+from ..runs.secrets import without_credentials
 from .facts import FailedProbe
 
 T = TypeVar("T")
 
 _REMEMBERED = 400
-_ANSWERS = dict[str, tuple[str, msgspec.Raw]]  # question: (identity of its files, answer)
+_ANSWERS = dict[str, tuple[str, object]]  # question: (identity of its files, answer)
 # Set inside a git hook, where they would point every git command at the hook's repository.
 GIT_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 # These would change an answer without changing the program.
@@ -65,32 +64,17 @@ class Probes:
         both_streams: bool = False,
     ) -> str | None:
         """What the command printed, or None after noting why there is no answer."""
-        environment = {
-            name: text for name, text in self.environment.items() if name not in _WITHHELD
-        }
+        kept = {name: text for name, text in self.environment.items() if name not in _WITHHELD}
+        environment = {**kept, "LC_ALL": "C", **(variables or {})}
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT if both_streams else subprocess.PIPE,
-                cwd="/",
-                env={**environment, "LC_ALL": "C", **(variables or {})},
-                start_new_session=True,
-            )
-            output, errors = process.communicate(timeout=self.seconds)
-        except OSError as error:
-            outcome = str(error.strerror)
-        except subprocess.TimeoutExpired:
-            # Not waited for: a process stuck on a dead mount outlives SIGKILL.
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-            outcome = f"no answer within {self.seconds:g} s"
+            status, output, errors = capture(command, environment, self.seconds, both_streams)
+        except NoAnswerError as error:
+            outcome = str(error)
         else:
-            if process.returncode in statuses:
-                return os.fsdecode(output)
-            said = (errors or output).decode(errors="replace").strip().partition("\n")[0]
-            outcome = f"exit status {process.returncode}: {said[:200]}".rstrip(": ")
+            if status in statuses:
+                return output
+            said = (errors or output).strip().partition("\n")[0]
+            outcome = f"exit status {status}: {said[:200]}".rstrip(": ")
         self.fail(subject, shlex.join(command), outcome)
         return None
 
@@ -101,30 +85,25 @@ class Probes:
         self, question: str, files: Iterable[str], shape: type[T], find_out: Callable[[], T | None]
     ) -> T | None:
         """The last answer if none of `files` has changed since. A failure is not remembered."""
-        question, identity = ascii(question), " ".join(map(_identity, files))
+        identity = " ".join(map(_identity, files))
         with self._locks.setdefault(question, threading.Lock()):
-            known_identity, raw = self._answers.get(question, (None, b""))
+            known_identity, known = self._answers.get(question, (None, None))
             if known_identity == identity:
-                with contextlib.suppress(msgspec.DecodeError):
-                    return msgspec.json.decode(raw, type=shape)
+                with contextlib.suppress(msgspec.ValidationError):
+                    return msgspec.convert(known, shape)
             answer = find_out()
-            with contextlib.suppress(UnicodeEncodeError):  # JSON cannot hold every file name
-                if answer is not None:
-                    raw = msgspec.Raw(msgspec.json.encode(answer))
-                    self._answers[question] = self._learnt[question] = (identity, raw)
+            if answer is not None:
+                entry = (identity, msgspec.to_builtins(answer))
+                self._answers[question] = self._learnt[question] = entry
             return answer
 
     def save(self) -> None:
         if self._learnt:
             newest = list((self._load() | self._learnt).items())[-_REMEMBERED:]
-            with contextlib.suppress(OSError):  # a full or read-only home only costs time
-                write_atomically(self._file, msgspec.json.encode(dict(newest)))
+            jsonfile.save(self._file, dict(newest))
 
     def _load(self) -> _ANSWERS:
-        try:
-            return msgspec.json.decode(self._file.read_bytes(), type=_ANSWERS)
-        except (OSError, msgspec.DecodeError):
-            return {}
+        return jsonfile.load(self._file, _ANSWERS) or {}
 
 
 def is_program(path: str) -> bool:
@@ -132,12 +111,12 @@ def is_program(path: str) -> bool:
     return runnable and os.path.basename(os.path.realpath(path)) not in LAUNCHERS
 
 
-def without_credentials(text: str) -> str:
-    """Takes the user, password and query out of every address: each can hold a token."""
-    text = re.sub(
-        r"://[^\s/]*@|(?<![^\s'])[^\s/:@']+:[^\s/@]+@", lambda m: "://" * (m[0][0] == ":"), text
-    )
-    return re.sub(r"(://[^\s?']*)\?[^\s']*", r"\1", text)
+def distinct_programs(paths: Iterable[str]) -> list[str]:
+    """Those that are programs, each under the first of its names."""
+    found: dict[str, str] = {}
+    for path in filter(is_program, paths):
+        found.setdefault(os.path.realpath(path), path)
+    return list(found.values())
 
 
 def read_text(path: str | Path, limit: int = 1 << 20) -> str:

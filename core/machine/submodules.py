@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ..runs.secrets import without_credentials
 from .facts import Submodule, SubmoduleState
 from .git import Git
-from .probes import Probes, listing, read_text, without_credentials
+from .probes import Probes, listing, read_text
 
 _LOCKS = ("index.lock", "HEAD.lock", "config.lock", "shallow.lock", "packed-refs.lock")
 _SOURCE = r".*\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|py|cmake)|CMakeLists\.txt|Makefile|meson\.build"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from . import architectures
 from .facts import Toolkit
-from .probes import Probes, is_program, read_text
+from .probes import Probes, distinct_programs, read_text
 
 HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_ROOT")
 _USUAL_ROOTS = ("/usr/local/cuda*", "/opt/cuda*", "/opt/nvidia/hpc_sdk/*/*/cuda/[0-9]*", "~/cuda*")
@@ -21,10 +21,7 @@ def candidates(probes: Probes, elsewhere: Iterable[str]) -> list[str]:
     for pattern in _USUAL_ROOTS:
         roots += sorted(glob.glob(os.path.expanduser(pattern)))
     folders = (*probes.path, *(f"{root}/bin" for root in roots), *elsewhere)
-    found: dict[str, str] = {}
-    for nvcc in filter(is_program, (f"{folder}/nvcc" for folder in folders)):
-        found.setdefault(os.path.realpath(nvcc), nvcc)
-    return list(found.values())
+    return distinct_programs(f"{folder}/nvcc" for folder in folders)
 
 
 def identify(program: str, probes: Probes) -> Toolkit | None:

@@ -1,16 +1,15 @@
 """Versions of build tools, and of Python with the torch or paddle installed in it."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .facts import Framework, Python, Tool
-from .probes import Probes, is_program, read_text
+from .probes import Probes, distinct_programs, read_text
 
 NAMES = ("make", "ninja", "ld", "git")
-_ASK_PYTHON = "import json, sys; print(json.dumps(['%d.%d.%d' % sys.version_info[:3]] + sys.path))"
+_ASK_PYTHON = r"import sys; print('\n'.join(['Python %d.%d.%d' % sys.version_info[:3]] + sys.path))"
 # Importing either takes seconds, so the files that their builds generate are read instead.
 _FRAMEWORKS = (
     ("torch", "torch/version.py", "__version__", "cuda"),
@@ -21,13 +20,8 @@ _FRAMEWORKS = (
 
 def cmake_candidates(probes: Probes, elsewhere: Iterable[str]) -> list[str]:
     """Every CMake, the one on PATH first. Older Red Hat systems call theirs cmake3."""
-    paths = (
-        f"{folder}/{name}" for name in ("cmake", "cmake3") for folder in (*probes.path, *elsewhere)
-    )
-    found: dict[str, str] = {}
-    for path in filter(is_program, paths):
-        found.setdefault(os.path.realpath(path), path)
-    return list(found.values())
+    folders = (*probes.path, *elsewhere)
+    return distinct_programs(f"{f}/{name}" for name in ("cmake", "cmake3") for f in folders)
 
 
 def identify(name: str, program: str, probes: Probes) -> Tool | None:
@@ -54,8 +48,12 @@ def identify_python(program: str, probes: Probes) -> Python | None:
         return None
 
     def ask() -> list[str] | None:
-        lines = (probes.ask("Python", path, "-E", "-c", _ASK_PYTHON) or "").splitlines()
-        return next((json.loads(line) for line in lines if line.startswith('["')), None)
+        """The version, then the folders of sys.path."""
+        output = probes.ask("Python", path, "-E", "-c", _ASK_PYTHON)
+        answer = re.search(r"^Python ([0-9.]+\n.*)", output or "", re.M | re.S)
+        if output is not None and not answer:
+            probes.fail("Python", path, "it names no version")
+        return answer[1].splitlines() if answer else None
 
     question, files = _deciders(path, probes)
     # These change when a package brings a folder onto sys.path.

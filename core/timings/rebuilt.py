@@ -4,13 +4,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 
-import msgspec
 from msgspec import Struct
 
-from ..files import write_atomically
+from .. import jsonfile
 from ..jobs.journal import Journal, read_journal
 from ..jobs.names import printable
 from ..runs.folder import Run
@@ -37,15 +35,14 @@ class Rebuilt(Struct, frozen=True):
 def rebuilt(run: Run) -> Rebuilt | None:
     """None if unknown. The first answer is kept, since later edits and builds change file times."""
     path = run.folder / "rebuilt.json"
-    with suppress(OSError, ValueError):
-        return msgspec.json.decode(path.read_bytes(), type=Rebuilt)
+    if kept := jsonfile.load(path, Rebuilt):
+        return kept
     journal = read_journal(run)
     if not (count := count_targets(run, journal)):
         return None
     found = Rebuilt(count.targets, _reason(run, journal, count.targets), count.sampled)
     if run.ending():
-        with suppress(OSError):
-            write_atomically(path, msgspec.json.encode(found))
+        jsonfile.save(path, found)
     return found
 
 

@@ -12,11 +12,14 @@ from buildmedic.core.machine import host
 from buildmedic.core.machine.facts import Facts
 from buildmedic.core.machine.gather import gather
 from buildmedic.core.machine.overview import overview
-from buildmedic.core.machine.probes import Probes, without_credentials
+from buildmedic.core.machine.probes import Probes
 from buildmedic.core.machine.tools import identify
+from buildmedic.core.runs.secrets import without_credentials
+from buildmedic.core.session.survey import stored_record
 from support.checkups import CONFIGURE, build_of, conda_compiler, facts_of
-from support.projects import write_files
+from support.projects import buildmedic, write_files
 from support.repositories import clone, git, make_origin
+from support.running import latest_run
 
 LISTS = {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)\n"}
 
@@ -102,3 +105,36 @@ def test_facts_survive_json_and_hold_no_credential(tmp_path):
 )
 def test_credentials_are_taken_out_of_addresses(address, kept):
     assert without_credentials(address) == kept
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "outcome"),
+    [
+        ("g++-99", "exec yes", "it printed more than 64 MB"),
+        (
+            "g++-99",
+            "echo '#define __GNUC__ x'; echo '#define __cplusplus 2²²²L'",
+            "it defines no macro of a known compiler",
+        ),
+        ("python3", """echo '["3.11", 1]'""", "it names no version"),
+    ],
+)
+def test_a_program_that_prints_rubbish_costs_only_its_own_facts(tmp_path, name, body, outcome):
+    program = script(tmp_path / "bin" / name, body)
+    facts = facts_of(tmp_path, PATH=f"{tmp_path}/bin:{os.environ['PATH']}")
+    assert {probe.outcome for probe in facts.failed_probes if program in probe.tried} == {outcome}
+    assert facts.compilers
+
+
+def test_a_condition_of_any_length_is_followed(tmp_path):
+    body = f"if({'OFF OR ' * 3000}ON)\nset(CMAKE_CXX_STANDARD 14)\nendif()\nif({'NOT ' * 3000}A)"
+    write_files(tmp_path, {"CMakeLists.txt": LISTS["CMakeLists.txt"] + body})
+    assert facts_of(tmp_path).used.standard == 14
+
+
+def test_a_failure_is_explained_in_a_folder_whose_name_is_not_utf_8(tmp_path):
+    project = tmp_path / os.fsdecode(b"caf\xe9")
+    write_files(project, {"Makefile": "a.o:\n", "a.cc": "int a = b;\n"})
+    git(project, "init")
+    assert "source-error" in buildmedic("make", cwd=project, errors="replace").stderr
+    assert stored_record(latest_run()).facts.checkout.root == str(project)

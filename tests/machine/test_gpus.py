@@ -97,9 +97,10 @@ def test_notes_mark_what_will_not_run(monkeypatch, toolkit, architecture, marked
 def test_a_hung_driver_blocks_neither_a_reading_nor_exit():
     program = """
 import threading, pynvml
-from buildmedic.core.machine.gpus import GpuMonitor
+from buildmedic.core.machine import gpus
+gpus.has_driver_library = lambda: True
 pynvml.nvmlInit = threading.Event().wait
-monitor = GpuMonitor({}, seconds=0.05)
+monitor = gpus.GpuMonitor({}, seconds=0.05)
 print({monitor.read().problem for _ in range(3)}, threading.active_count())
 """
     output = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60)

@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pynvml
 
+from buildmedic.core.machine import gpus
+
 MIB = 1 << 20
 
 
@@ -36,6 +38,7 @@ def install(monkeypatch, *cards, driver="535.54.03", cuda=12020):
 
     for name in card():
         monkeypatch.setattr(pynvml, f"nvmlDeviceGet{name}", reader(name))
+    monkeypatch.setattr(gpus, "has_driver_library", lambda: True)
     monkeypatch.setattr(pynvml, "nvmlInit", lambda: None)
     monkeypatch.setattr(pynvml, "nvmlDeviceGetCount", lambda: len(cards))
     monkeypatch.setattr(pynvml, "nvmlDeviceGetHandleByIndex", cards.__getitem__)
@@ -47,4 +50,5 @@ def fail_with(monkeypatch, code):
     def initialise():
         raise pynvml.NVMLError(code)
 
+    monkeypatch.setattr(gpus, "has_driver_library", lambda: True)
     monkeypatch.setattr(pynvml, "nvmlInit", initialise)

@@ -1,0 +1,3 @@
+"""The programs that stand before a compiler on its command line."""
+
+LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
