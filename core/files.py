@@ -1,7 +1,24 @@
-"""Writing our own files so that only the user can read them and nobody sees half of one."""
+"""Reads text that may be missing. Writes our own files privately, and never half of one."""
 
 import os
 from pathlib import Path
+
+
+def read_text(*path: str | Path, limit: int = -1) -> str:
+    """Empty if the file is unreadable, or is a pipe that would block. Any bytes are kept."""
+    name = os.path.join(*path)
+    try:
+        if not os.path.isfile(name):
+            return ""
+        with open(name, encoding="utf-8-sig", errors="surrogateescape") as file:
+            return file.read(limit)
+    except OSError:
+        return ""
+
+
+def read_start(path: str) -> str:
+    """For a file of which only the first lines matter, however large it may be."""
+    return read_text(path, limit=1 << 20)
 
 
 def make_private_folder(folder: Path) -> None:

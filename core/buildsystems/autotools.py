@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from functools import cached_property
 
+from ..files import read_text
 from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
@@ -14,7 +15,6 @@ from .answers import Configuration, Setting
 from .build import Language
 from .calls import Call
 from .make import MakeBuild
-from .reading import read_text
 
 _FLAGS = {"c": "CFLAGS", "cxx": "CXXFLAGS"}
 _DEFAULTS = {"CFLAGS": "-g -O2", "CXXFLAGS": "-g -O2"}

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from ..files import read_text
 from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
@@ -22,7 +23,7 @@ from .cmakefolder.usage import usage
 from .folder import cmake_preset, cmake_source, folder_of
 from .ninja import NinjaBuild
 from .presets import Presets
-from .reading import editable_files, read_text
+from .reading import editable_files
 
 # A folder's first configure takes these entries from the environment.
 _FROM_ENVIRONMENT = {

@@ -8,12 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..launchers.names import LAUNCHERS
 from ..machine.architectures import NVCC_OPTION, in_flags
 from .answers import Configuration, Pairs
 from .calls import Call, calls
 from .programs import tool_of
-
-LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
 
 
 def compiler_index(words: Sequence[str]) -> int | None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
 
+from ..launchers.names import LAUNCHERS
 from . import flags as compiler_flags
 from .answers import Configuration, JobCommand, Setting
 from .build import Build, Language
@@ -60,9 +61,7 @@ class MakeBuild(Build):
             if name in ("CC", "CXX") or compiler_flags.compiler_index(own) is not None:
                 words = self._words(name) or {"CC": ["cc"], "CXX": ["c++"]}.get(name, [""])
                 index = compiler_flags.compiler_index(words) or 0
-                wrapped = all(
-                    os.path.basename(w) in compiler_flags.LAUNCHERS for w in words[:index]
-                )
+                wrapped = all(os.path.basename(w) in LAUNCHERS for w in words[:index])
                 if wrapped and words[index] and not re.search("nvcc|hipcc|fortran", words[index]):
                     found[name] = (words[:index], words[index], words[index + 1 :])
         return found

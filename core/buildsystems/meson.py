@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from ..files import read_text
+from ..launchers.names import LAUNCHERS
 from ..projects.root import recorded_source
 from ..runs.request import Step
 from . import flags as compiler_flags
@@ -18,7 +20,7 @@ from .build import Build, Language
 from .calls import Call
 from .folder import meson_folders
 from .ninja import NinjaBuild
-from .reading import editable_files, read_text
+from .reading import editable_files
 
 _LANGUAGES = {"c": "c", "cxx": "cpp", "cuda": "cuda"}
 
@@ -148,6 +150,6 @@ class MesonBuild(Build):
         variables = []
         for language, name, default in (("c", "CC", "cc"), ("cpp", "CXX", "c++")):
             words = self._compiler(language, name) or [default]
-            own = words[1:] if os.path.basename(words[0]) in compiler_flags.LAUNCHERS else words
+            own = words[1:] if os.path.basename(words[0]) in LAUNCHERS else words
             variables.append((name, shlex.join([launcher, *own])))
         return Setting(variables=tuple(variables), fresh=True)

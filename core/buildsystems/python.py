@@ -11,12 +11,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
+from ..files import read_text
 from . import flags as compiler_flags
 from . import knobs
 from .answers import Configuration, Knob, Setting
 from .build import Build, Language
 from .folder import python_project
-from .reading import read_text
 
 _FLAGS = {"c": "CFLAGS", "cxx": "CXXFLAGS", "cuda": "NVCC_APPEND_FLAGS"}
 _ARCHITECTURES = Knob(variables={"CUDAARCHS": "{numbers}", "TORCH_CUDA_ARCH_LIST": "{dotted}"})

@@ -4,16 +4,9 @@ import os
 from collections.abc import Iterable
 from functools import cache
 
+from ..files import read_text
+
 _SYSTEM_FOLDERS = ("/usr/", "/lib", "/opt/", "/nix/store/", "/Library/", "/Applications/")
-
-
-def read_text(*path: str) -> str:
-    """Empty if the file cannot be read."""
-    try:
-        with open(os.path.join(*path), encoding="utf-8", errors="surrogateescape") as file:
-            return file.read()
-    except (OSError, ValueError):
-        return ""
 
 
 def editable_files(names: Iterable[str], source: str, build: str) -> tuple[str, ...]:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build, Language
 from ..buildsystems.calls import calls
-from ..buildsystems.flags import LAUNCHERS, compiler_index
+from ..buildsystems.flags import compiler_index
 from ..buildsystems.folder import builds
-from ..buildsystems.reading import read_text
+from ..files import read_text
+from ..launchers.names import LAUNCHERS
 from .case import Case
 
 # Options that make a compiler run other programs. A line of output is not trusted with them.

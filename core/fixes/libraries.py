@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from ..buildsystems.reading import read_text
+from ..files import read_text
 from .commands import run_command
 from .culprit import Invocation
 from .products import SOURCE_SUFFIXES, is_binary, walk

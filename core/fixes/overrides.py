@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..buildsystems.folder import build_folder, main_call
-from ..buildsystems.reading import read_text
 from ..errors import UserError
+from ..files import read_text
 from ..locations import state_folder
 from ..runs.request import Request, Step
 

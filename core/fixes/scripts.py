@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..buildsystems.build import Build
-from ..buildsystems.reading import read_text
+from ..files import read_text
 from ..projects.root import has_build_files
 from .products import is_environment, walk
 from .steps.edit import EditFile

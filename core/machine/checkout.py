@@ -5,10 +5,11 @@ import re
 
 from msgspec.structs import replace
 
+from ..files import read_text
 from .demands import Demands
 from .facts import Checkout, Submodule
 from .git import READ_ONLY, Git, running_in
-from .probes import Probes, read_text
+from .probes import Probes
 from .submodules import git_folder_of, listed_in_archive, read_submodules
 
 _UPDATING = {"submodule", "submodule--helper", "clone"}
@@ -48,7 +49,7 @@ def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
     return Checkout(
         root,
         commit,
-        shallow=bool(read_text(f"{common}/shallow", 1)),
+        shallow=bool(read_text(f"{common}/shallow", limit=1)),
         has_tags=has_tags,
         skips_tags=remotes.get(f"remote.{remote}.tagopt") == "--no-tags",
         remote=remote,

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from ..files import read_start
 from .cmake_conditions import LEFT_TO_THE_USER, Certainty, both, either, evaluate, negated
-from .probes import read_text
 
 _FILE_LIMIT = 400
 _ARCHITECTURES = "CMAKE_CUDA_ARCHITECTURES"
@@ -80,7 +80,7 @@ class _Walk:
         blocks = [_Block(reached, reached, True)]
         not_returned: Certainty = True
         macros_open = 0
-        for name, words in commands_in(read_text(path)):
+        for name, words in commands_in(read_start(path)):
             values["CMAKE_CURRENT_SOURCE_DIR"] = folder
             values["CMAKE_CURRENT_LIST_DIR"] = os.path.dirname(path)
             arguments = tuple(_expand(word, values) for word in words)

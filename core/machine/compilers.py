@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from ..files import read_text
 from .facts import Compiler, Origin
 from .prefixes import is_conda
-from .probes import Probes, is_program, listing, read_text
+from .probes import Probes, is_program, listing
 
 _CXX_OF = {"gcc": "g++", "clang": "clang++", "cc": "c++", "icx": "icpx", "nvc": "nvc++"}
 _CC_OF = {cxx: cc for cc, cxx in _CXX_OF.items()}
@@ -65,7 +66,8 @@ def identify(program: str, probes: Probes, origin: Origin = "build") -> Compiler
         return None
     cc, cxx = _pair(path)
     driver = cxx or path
-    if read_text(driver, 2) == "#!":  # what a script runs can change while the script does not
+    # What a script runs can change while the script does not.
+    if read_text(driver, limit=2) == "#!":
         answer = _ask(driver, bool(cxx), probes)
     else:
         question = f"compiler {os.path.realpath(driver)} {bool(cxx)}"

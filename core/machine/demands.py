@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from ..files import read_start
 from .architectures import in_flags
 from .cmake_conditions import Certainty
 from .cmake_outline import Command, outline
 from .compatibility import numbers, standard_number, standard_year
-from .probes import read_text
 
 _OTHER_FILES = (
     *("GNUmakefile", "makefile", "Makefile", "Makefile.am", "configure.ac", "meson.build"),
@@ -36,7 +36,7 @@ class Demands:
         self._lines = [
             (name, *line)
             for name in _FILES_OF.get(system, _OTHER_FILES)
-            for line in _lines(read_text(f"{source_folder}/{name}"))
+            for line in _lines(read_start(f"{source_folder}/{name}"))
         ]
 
     @property

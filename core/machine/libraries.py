@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from ..files import read_start
 from .facts import Tool
-from .probes import read_text
 
 # Name, headers from the newest layout to the oldest, and the macros of the version.
 _LIBRARIES = (
@@ -38,7 +38,7 @@ def find_libraries(settings: Mapping[str, str], toolkit_folders: Iterable[str]) 
         folders = [*(folder for root in roots for folder in (f"{root}/include", root)), *usual]
         paths = (f"{folder}/{h}" for folder in filter(os.path.isabs, folders) for h in headers)
         for path in paths:
-            if (header := read_text(path)) and (version := _version(header, macros)):
+            if (header := read_start(path)) and (version := _version(header, macros)):
                 yield Tool(name, version, path)
                 break
 

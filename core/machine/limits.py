@@ -7,6 +7,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ..files import read_text
+
 PROC = Path("/proc")
 
 
@@ -87,7 +89,4 @@ def _counters(path: Path) -> dict[str, int]:
 
 
 def _read(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace").strip()
-    except OSError:
-        return ""
+    return read_text(path).strip()

@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from ..files import read_start
 from .facts import Origin
-from .probes import read_text
 
 _TOOLSETS = ("/opt/rh/*toolset-*/root/usr", "/usr/lib/llvm-*", "/usr/local/gcc*", "/opt/gcc*")
 _CONDA_HOMES = ("miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba", ".conda")
@@ -42,7 +42,7 @@ def _conda_prefixes(environment: Mapping[str, str]) -> list[str]:
     if conda := environment.get("CONDA_EXE"):
         roots.append(os.path.dirname(os.path.dirname(conda)))
     # conda, mamba and micromamba all note each environment that they make in this file.
-    prefixes = read_text(f"{home}/.conda/environments.txt").splitlines()
+    prefixes = read_start(f"{home}/.conda/environments.txt").splitlines()
     for root in filter(None, roots):
         prefixes += [root, *sorted(glob.glob(f"{glob.escape(root)}/envs/*"))]
     prefixes.insert(0, environment.get("CONDA_PREFIX", ""))
@@ -54,7 +54,7 @@ def _module_folders(environment: Mapping[str, str]) -> Iterator[str]:
     for root in filter(None, environment.get("MODULEPATH", "").split(":")):
         for name in _MODULE_NAMES:
             for file in sorted(glob.glob(f"{glob.escape(root)}/{name}/*")):
-                yield from folders_in_modulefile(read_text(file))
+                yield from folders_in_modulefile(read_start(file))
 
 
 def folders_in_modulefile(text: str) -> Iterator[str]:

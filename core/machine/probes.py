@@ -5,7 +5,6 @@ import os
 import shlex
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -117,15 +116,6 @@ def distinct_programs(paths: Iterable[str]) -> list[str]:
     for path in filter(is_program, paths):
         found.setdefault(os.path.realpath(path), path)
     return list(found.values())
-
-
-def read_text(path: str | Path, limit: int = 1 << 20) -> str:
-    """The start of a file; nothing if it is unreadable, or a pipe that would block."""
-    with contextlib.suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return file.read(limit)
-    return ""
 
 
 def listing(folder: str) -> list[str]:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ..files import read_start
 from ..runs.secrets import without_credentials
 from .facts import Submodule, SubmoduleState
 from .git import Git
-from .probes import Probes, listing, read_text
+from .probes import Probes, listing
 
 _LOCKS = ("index.lock", "HEAD.lock", "config.lock", "shallow.lock", "packed-refs.lock")
 _SOURCE = r".*\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|py|cmake)|CMakeLists\.txt|Makefile|meson\.build"
@@ -36,13 +37,13 @@ def read_submodules(root: str, probes: Probes, parent: str = "") -> Iterator[Sub
 
 def listed_in_archive(root: str) -> Iterator[Submodule]:
     """A download of the sources has .gitmodules and an empty folder for each, but no .git."""
-    for path in re.findall(r"^\s*path *= *(.*\S)", read_text(f"{root}/.gitmodules"), re.M):
+    for path in re.findall(r"^\s*path *= *(.*\S)", read_start(f"{root}/.gitmodules"), re.M):
         empty = os.path.isdir(f"{root}/{path}") and not listing(f"{root}/{path}")
         yield Submodule(path, "never-fetched" if empty else "copied", pinned="")
 
 
 def git_folder_of(folder: str) -> str | None:
-    link = read_text(f"{folder}/.git").removeprefix("gitdir: ").rstrip("\r\n")
+    link = read_start(f"{folder}/.git").removeprefix("gitdir: ").rstrip("\r\n")
     found = os.path.realpath(os.path.join(folder, link or ".git"))
     return found if os.path.isfile(f"{found}/HEAD") else None
 
@@ -85,9 +86,9 @@ def _examined(submodule: Submodule, root: str, probes: Probes) -> Submodule:
     git = Git(folder, probes)
     commit = None
     if git_folder_of(folder):
-        head = read_text(f"{submodule.git_folder}/HEAD").strip()
+        head = read_start(f"{submodule.git_folder}/HEAD").strip()
         if head.startswith("ref: "):
-            head = read_text(f"{submodule.git_folder}/{head[5:]}").strip()
+            head = read_start(f"{submodule.git_folder}/{head[5:]}").strip()
         # Asking git costs a process for each submodule, so it is left for packed refs.
         commit = head if re.fullmatch(r"[0-9a-f]{40,64}", head) else git.commit()
     state: SubmoduleState

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from ..files import read_start, read_text
 from . import architectures
 from .facts import Toolkit
-from .probes import Probes, distinct_programs, read_text
+from .probes import Probes, distinct_programs
 
 HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT", "CUDA_ROOT")
 _USUAL_ROOTS = ("/usr/local/cuda*", "/opt/cuda*", "/opt/nvidia/hpc_sdk/*/*/cuda/[0-9]*", "~/cuda*")
@@ -30,7 +31,7 @@ def identify(program: str, probes: Probes) -> Toolkit | None:
         probes.fail("CUDA toolkit", program, "no such program")
         return None
     real = os.path.realpath(nvcc)
-    script = read_text(real, 4096)
+    script = read_text(real, limit=4096)
     wrapped = re.findall(r"/\S*nvcc", script) if script.startswith("#!") else []
     toolkit = probes.remembered(
         f"toolkit {real}", [real, *wrapped], Toolkit, lambda: _ask(real, probes)
@@ -106,7 +107,7 @@ def _dry_run(nvcc: str, probes: Probes, host: str) -> str:
 
 
 def _header(toolkit: Toolkit, name: str) -> str:
-    texts = (read_text(f"{folder}/{name}") for folder in toolkit.include_folders)
+    texts = (read_start(f"{folder}/{name}") for folder in toolkit.include_folders)
     return next(filter(None, texts), "")
 
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..files import read_start
 from .facts import Framework, Python, Tool
-from .probes import Probes, distinct_programs, read_text
+from .probes import Probes, distinct_programs
 
 NAMES = ("make", "ninja", "ld", "git")
 _ASK_PYTHON = r"import sys; print('\n'.join(['Python %d.%d.%d' % sys.version_info[:3]] + sys.path))"
@@ -69,7 +70,7 @@ def identify_python(program: str, probes: Probes) -> Python | None:
 
 def _frameworks(folders: list[str]) -> Iterator[Framework]:
     for name, file, version_name, cuda_name in _FRAMEWORKS:
-        text = next(filter(None, (read_text(f"{folder}/{file}") for folder in folders)), "")
+        text = next(filter(None, (read_start(f"{folder}/{file}") for folder in folders)), "")
         # cuda: Optional[str] = '12.1'; a CPU build has None, or 'False'.
         values = dict(re.findall(r"""^(\w+)(?::[^=\n]*)? *= *['"](\d[^'"]*)['"]""", text, re.M))
         if version_name in values:

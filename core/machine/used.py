@@ -5,11 +5,11 @@ import re
 
 from msgspec.structs import replace
 
+from ..files import read_start
 from . import tools
 from .choices import Choices
 from .compatibility import standard_number
 from .facts import Framework, Python, Tool, Used
-from .probes import read_text
 from .used_cuda import compiles_cuda, with_cuda
 
 _LINKERS = {"bfd": "ld.bfd", "gold": "ld.gold", "lld": "ld.lld", "mold": "mold"}
@@ -57,11 +57,11 @@ def _framework(choices: Choices, python: Python) -> Framework | None:
     build = choices.build
     extended = ["torch"] if choices.demands.looks_for("Torch") else []
     if build.system == "python":
-        project = read_text(f"{build.source_folder}/pyproject.toml")
+        project = read_start(f"{build.source_folder}/pyproject.toml")
         isolated = not re.search(r"setup\.py|-no-(build-)?isolation", " ".join(build.step.command))
         if isolated and re.search(r"(?m)^requires *=[^\]]*(torch|paddle)", project):
             return None  # pip fetches another copy to build against
-        setup = read_text(f"{build.source_folder}/setup.py")
+        setup = read_start(f"{build.source_folder}/setup.py")
         extended += re.findall(_IMPORTS_EXTENSION_TOOLS, setup)
     return next((each for each in python.frameworks if each.name in extended), None)
 

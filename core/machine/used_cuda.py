@@ -5,10 +5,10 @@ import re
 
 from msgspec.structs import replace
 
+from ..files import read_start
 from . import toolkits
 from .choices import Choices
 from .facts import Framework, Toolkit, Used
-from .probes import read_text
 
 _ASKS_FOR_CUDA = r"(?i)(\w+_CUDA|WITH_GPU)=(ON|1|TRUE|YES)"
 
@@ -24,7 +24,7 @@ def compiles_cuda(choices: Choices, framework: Framework | None) -> bool:
     # Many extensions compile their CUDA code only where they find a toolkit, or a GPU too.
     if not (framework and framework.cuda and choices.probes.find(_default_nvcc(choices) or "nvcc")):
         return False
-    setup = read_text(f"{choices.build.source_folder}/setup.py")
+    setup = read_start(f"{choices.build.source_folder}/setup.py")
     has_gpu = os.path.exists("/dev/nvidiactl")
     return "CUDAExtension" in setup and (has_gpu or "is_available" not in setup)
 

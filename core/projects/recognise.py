@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .. import tomlfile
-from ..buildsystems.reading import read_text
 from ..errors import UserError
+from ..files import read_text
 from . import catalogue
 from .folders import enclosing_build_folder, existing_build_folders
 from .profile import Profile, Sign

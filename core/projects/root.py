@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..files import read_text
+
 PROJECT_FILE = "buildmedic.toml"
 _STICKY = 0o1000
 BUILD_FILES = (
@@ -52,7 +54,7 @@ def _upwards(start: Path) -> Iterator[Path]:
 
 
 def _builds(folder: Path, inner: Path) -> bool:
-    text = "".join(_read(folder / name) for name in BUILD_FILES)
+    text = "".join(read_text(folder / name) for name in BUILD_FILES)
     return bool(text and re.search(rf"(?<![\w.-]){re.escape(inner.name)}(?![\w.-])", text))
 
 
@@ -64,15 +66,15 @@ def recorded_source(folder: str) -> str | None:
     """The source folder that a configured build folder names, if it is still there."""
     path = Path(folder)
     source = None
-    if cache := _read(path / "CMakeCache.txt"):
+    if cache := read_text(path / "CMakeCache.txt"):
         found = re.search(r"(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)", cache)
         made_in = re.search(r"(?m)^CMAKE_CACHEFILE_DIR:INTERNAL=(.*)", cache)
         if found and made_in:
             source = _follow_move(Path(found[1]), Path(made_in[1]), path)
-    elif info := _read(path / "meson-info/meson-info.json"):
+    elif info := read_text(path / "meson-info/meson-info.json"):
         found = re.search(r'"source": *("(?:[^"\\]|\\.)*")', info)
         source = Path(json.loads(found[1])) if found else None
-    elif found := re.search(r"(?m)^srcdir='(.*)'$", _read(path / "config.status")):
+    elif found := re.search(r"(?m)^srcdir='(.*)'$", read_text(path / "config.status")):
         source = (path / found[1]).resolve()
     return str(source) if source and source.is_dir() else None
 
@@ -89,10 +91,3 @@ def _follow_move(source: Path, made_in: Path, folder: Path) -> Path:
 
 def _is_top(folder: Path) -> bool:
     return any(os.path.exists(folder / name) for name in (PROJECT_FILE, ".git"))
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(errors="surrogateescape")
-    except OSError:
-        return ""

@@ -135,6 +135,6 @@ def test_a_condition_of_any_length_is_followed(tmp_path):
 def test_a_failure_is_explained_in_a_folder_whose_name_is_not_utf_8(tmp_path):
     project = tmp_path / os.fsdecode(b"caf\xe9")
     write_files(project, {"Makefile": "a.o:\n", "a.cc": "int a = b;\n"})
-    git(project, "init")
+    git(project, "init", "--quiet")
     assert "source-error" in buildmedic("make", cwd=project, errors="replace").stderr
     assert stored_record(latest_run()).facts.checkout.root == str(project)

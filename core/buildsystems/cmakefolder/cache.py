@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from glob import escape, glob
 from typing import NamedTuple
 
-from ..reading import read_text
+from ...files import read_text
 
 _ENTRY = re.compile(r'(?m)^("[^"\n]*"|[^#/\n:=][^\n:=]*):(\w+)=(.*)')
 _UNDECLARED = "//No help, variable specified on the command line.\n"

@@ -5,7 +5,7 @@ import re
 
 from msgspec import Struct
 
-from ..reading import read_text
+from ...files import read_text
 
 
 class ExternalProject(Struct, frozen=True):

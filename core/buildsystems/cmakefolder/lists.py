@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ...files import read_text
 from ...machine.cmake_outline import commands_in
-from ..reading import read_text
 
 _BLOCKS = ("if", "function", "macro")
 _LANGUAGES = ("C", "CXX", "CUDA", "HIP", "Fortran", "ASM", "NONE")

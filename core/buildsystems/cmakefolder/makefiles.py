@@ -9,11 +9,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from ...files import read_text
 from ..answers import JobCommand
 from ..calls import Call
 from ..makefile.reader import Makefile
 from ..makefile.targets import Targets
-from ..reading import depfile_inputs, read_text
+from ..reading import depfile_inputs
 from ..recipes import job_from_recipe
 from ..traversal import prerequisites_first
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from glob import glob
 
+from ...files import read_text
 from ..calls import Call
-from ..reading import read_text
 from .patterns import stem_of
 from .variables import UNKNOWN, Scope, Variable, outside_references, split_outside
 

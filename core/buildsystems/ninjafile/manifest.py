@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ..reading import read_text
+from ...files import read_text
 from ..traversal import prerequisites_first
 
 _STATEMENT = re.compile(r"(?m)^([\w.-]+) *(.*)((?:\n[ #].*)*)")

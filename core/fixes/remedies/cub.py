@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...buildsystems.reading import read_text
+from ...files import read_text
 from ..case import Case
 from ..change import Advice
 from ..culprit import failed_folder, failed_invocation, inside, owner

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ...files import read_text
 from ...machine.checkout import nearest_tag
-from ...machine.probes import read_text
 from ..change import Bench, Change, FixError
 from ..commands import shown
 from ..git import Repository, remove_stale_lock
