@@ -6,7 +6,6 @@ from .failure import describe, remark
 from .findings import Findings
 from .formats.format import WATCHED, Role
 from .ledger import Ledger
-from .lines import Line
 from .progress import last_progress
 from .recogniser import read_as, recognise
 from .scanner import Scanner
@@ -47,7 +46,7 @@ class Analyser:
             transcript.forget_old_pages()
 
     def _read(self, offset: int, raw: bytes) -> None:
-        line = Line.from_raw(self._transcript.number_at(offset), raw)
+        line = self._transcript.read(offset, raw)
         flood = self._ledger.flooding_format()
         mark = (read_as(flood, line) if flood else None) or recognise(line)
         if mark and mark.role in WATCHED and not self._ledger.is_known_aside(mark):

@@ -8,7 +8,7 @@ from .lines import Mark
 # Outermost first. Wrappers complain in no fixed order, but they nest in one.
 _NESTING = (
     "ci docker nix bitbake portage rpmbuild dpkg makepkg brew spack conan vcpkg colcon catkin"
-    " gradle luarocks R node-gyp poetry uv pip cargo scikit-build setup.py python"
+    " gradle luarocks gem R node-gyp poetry uv pip cargo scikit-build setup.py python"
 )
 _BUILDERS = ("make", "ninja", "nmake", "msbuild", "bazel", "scons", "b2", "cmake", "meson", "ctest")
 _EXTERNAL_PROJECT = lazy(r"-stamp[/\\](?:\w+[/\\])?(.+)-[a-z]+$")

@@ -18,15 +18,18 @@ COMMAND = lazy(
     r"(?:\b(?:[cg]cc|cc|clang|gfortran|nvcc|hipcc|mpi\w+|ar|ranlib|ld|cl|link|cmake|libtool)|\+\+)"
     r"(?:-[\d.]+)?(?:\.exe)?\"? +(?:[-/@]|\S+ +-|[a-z]{2,4} \S+\.a )"
 )
-_WORK = lazy(
-    r"configure:\d+: |-- [A-Z]|\++ (?!~|CategoryInfo|FullyQual)\S|[A-Z]{2,8}(?: \[M\])? {2,}\S+$"
-    r"|(?:CC|CXX|LD|AR|CCLD|CXXLD|GEN) \S+$"
-    r"|(?:checking|running|copying|creating|building|writing|reading|adding|installing|compiling"
+_BUILD_STEP = lazy(
+    r"-- [A-Z]|checking |[A-Z]{2,8}(?: \[M\])? {2,}\S+$|(?:CC|CXX|LD|LINK|AR|CCLD|CXXLD|GEN) \S+$"
+    r"|g?make(?:\[\d+\])?: (?:Entering|Nothing)|\S+\.vcxproj -> "
+)
+_OTHER_WORK = lazy(
+    r"configure:\d+: |\++ (?!~|CategoryInfo|FullyQual)\S"
+    r"|(?:running|copying|creating|building|writing|reading|adding|installing|compiling"
     r"|byte-compiling|Building|Compiling|Linking|Generating|Installing|Collecting|Downloading"
     r"|Scanning|Built|Making|Unpacking|Setting up|Preparing|Selecting|Processing|Cloning|Checking"
     r"|Consolidate|Requirement|Using cached|Starting|Finished|Step \d+/\d+|Get:\d+) "
     r"(?!.*(?: requires |[Pp]lease ))"
-    r"|g?make(?:\[\d+\])?: (?:Entering|Nothing)|\S+\.vcxproj -> |\S{0,200}[$#%] [a-z.]"
+    r"|\S{0,200}[$#%] [a-z.]"
     r"|(?:mkdir|cp|mv|rm|ln|install|cd|g?make|python[\d.]*|bash|sh|perl|git|tar|sed|touch) [^:]*$"
     r"|\.{1,2}/[^:]*$|[\w.-]+\.(?:c|cc|cpp|cxx|cu)$"
 )
@@ -41,9 +44,14 @@ _DETAIL = lazy(
 )
 
 
+def builds(line: Line) -> bool:
+    """Whether the line shows a build tool or a compiler starting something new."""
+    return bool(STATUS.match(line.text) or _BUILD_STEP.match(line.text) or COMMAND.match(line.text))
+
+
 def is_work(line: Line) -> bool:
-    """Whether the line shows the build starting something new."""
-    return bool(STATUS.match(line.text) or _WORK.match(line.text) or COMMAND.match(line.text))
+    """Whether the line shows anything new being started, be it only the copying of a file."""
+    return builds(line) or bool(_OTHER_WORK.match(line.text))
 
 
 def is_detail(line: Line, transcript: Transcript) -> bool:

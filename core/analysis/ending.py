@@ -1,39 +1,70 @@
 """What the last lines of a log say about a build whose exit code is not known."""
 
-from .distance import MILESTONE, STATUS, is_work, weight
+from .distance import MILESTONE, builds, is_work, weight
 from .formats.format import Role
 from .jobs import FailedJob
 from .lazy import lazy
 from .lines import Line, Mark
-from .suspects import NEAR, find_hint, find_suspect, lines_before
+from .suspects import NEAR, before_housekeeping, find_hint, find_suspect, lines_before
 from .transcript import Transcript
 
 _WORK_AFTER_COMPLAINT = 2
 _LINES_AFTER_COMPLAINT = 12
 _GIVES_UP = lazy(
-    r"^(?!-- |\S+: |.* 0$|.*\.{4}).*\b(?:[Ff]ailed|[Cc]ould not|[Cc]annot|[Uu]nable to|not found"
-    r"|[Aa]borting|ERROR|Error|must be installed|is required|[Pp]lease install)\b"
+    r"^(?!-- |\S+: |.* 0$|.*\.{4}|.*: +(?i:yes|no|on|off|none)\W*$)"
+    r".*\b(?:[Ff]ailed|Failure!|[Cc]ould(?: not|n't)|[Cc]annot|[Uu]nable to|not found|[Aa]borting"
+    r"|Exiting|ERROR|Error|must be installed|is required|(?:[Pp]lease|need to|must) install"
+    r"|^No .{1,60} found\W*$)(?!\w)"
 )
-# Had the complaint mattered, the build tool would have said so.
-_BUILDER_GOES_ON = lazy(rf"{STATUS.pattern}|g?make(?:\[\d+\])?: (?:Leaving|Nothing)")
+_TERMINATED = lazy(r"Terminated|Hangup|Beendet|Complété|Завершено|已终止")
+_DOES_WITHOUT = lazy(
+    r"(?i)\b(?:fall(?:ing|s)? ?back|retrying|trying (?:the )?(?:next|another)"
+    r"|(?:build|compil|continu|proceed)\w* (?:\w+ )?(?:without|anyway)|skipping|disabling"
+    r"|will (?:not be (?:built|available)|be (?:disabled|skipped))|(?:can|may) (?:safely )?"
+    r"(?:be )?(?:safely )?ignored?|is (?:harmless|optional))\b"
+)
+# Too weak to clear a compiler's error, since a careless script says these whatever happened.
+_SIGNS_OFF = lazy(
+    r"(?i)^\W{0,9}(?:(?:all )?done|finished\b[^:]*|(?:\w+ ){1,2}(?:complete|finished)d?)\W*$"
+    r"|^\+ exit 0$|\bsaved \[\d|\bbuilt in \d|^(?:Installed|Wrote:) /"
+)
+_MAKE_LEAVES = lazy(r"g?make(?:\[\d+\])?: Leaving")
+_WARNING_HEADING = lazy(r"CMake (?:Deprecation )?Warning|(?:configure: )?WARNING:")
 _LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
 
 
 def unannounced_failure(transcript: Transcript) -> FailedJob | None:
     """With no exit code and no announcement, a complaint counts if next to nothing follows it."""
-    end = transcript.line_count + 1
+    end = before_housekeeping(transcript.line_count + 1, transcript)
     lines = lines_before(end, NEAR, transcript)
     suspect = find_suspect(lines, transcript)
     if suspect and _was_the_end(suspect, [line for line in lines if line.number > suspect.number]):
         return FailedJob(suspect)
-    hint = find_hint(lines_before(end, 2, transcript), transcript)
-    if hint and not hint.format.tool and "WARN" not in hint.line.prefix:
-        return FailedJob(hint, sure=False) if _GIVES_UP.search(hint.line.text) else None
-    return None
+    last_lines = lines_before(end, 2, transcript)
+    hint = find_hint(last_lines, transcript)
+    if hint is None or _is_in_warning(hint, transcript):
+        return None
+    if hint.job and _TERMINATED.match(hint.message):
+        return FailedJob(hint, hint)
+    said = [line for line in last_lines if line.number >= hint.number]
+    gives_up = any(_gives_up(line, transcript) for line in said)
+    return FailedJob(hint, sure=False) if gives_up and not _goes_on(said) else None
+
+
+def _gives_up(line: Line, transcript: Transcript) -> bool:
+    mark = transcript.mark(line)
+    is_plain_sentence = mark and mark.role is Role.HINT and not mark.format.tool
+    return bool(is_plain_sentence and _GIVES_UP.search(line.text))
+
+
+def _is_in_warning(hint: Mark, transcript: Transcript) -> bool:
+    above = (line for line in transcript.before(hint.number, 30) if line.text)
+    heading = next((line for line in above if line.indent < hint.line.indent), None)
+    return "WARN" in hint.line.prefix or bool(heading and _WARNING_HEADING.match(heading.text))
 
 
 def _was_the_end(complaint: Mark, after: list[Line]) -> bool:
-    if "WARN" in complaint.line.prefix or any(_BUILDER_GOES_ON.match(line.text) for line in after):
+    if complaint.format.tool == "check" or "WARN" in complaint.line.prefix or _goes_on(after):
         return False
     work = sum(map(is_work, after))
     if complaint.format.role is Role.ERROR:
@@ -42,6 +73,21 @@ def _was_the_end(complaint: Mark, after: list[Line]) -> bool:
     explains_at_length = complaint.format.tool in ("python", "git", "")
     short = explains_at_length or len(after) <= _LINES_AFTER_COMPLAINT
     return short and work <= _WORK_AFTER_COMPLAINT
+
+
+def _goes_on(after: list[Line]) -> bool:
+    """Had a complaint mattered, the build would not have said these things after it."""
+    signs = (_MAKE_LEAVES, _SIGNS_OFF, _DOES_WITHOUT)
+    return any(builds(line) or any(sign.search(line.text) for sign in signs) for line in after)
+
+
+def does_without(last_error: Mark, transcript: Transcript) -> bool:
+    """Whether a script says that it can do without what just failed to compile."""
+    after = transcript.after(last_error.last_number, _LINES_AFTER_COMPLAINT)
+    return any(
+        "WARNING" in line.prefix or (weight(line, transcript) and _DOES_WITHOUT.search(line.text))
+        for line in after
+    )
 
 
 def ends_well(transcript: Transcript) -> bool:

@@ -13,6 +13,7 @@ from .owners import SAME_JOB, find_owners, looks_like_parent
 from .standing import announces
 from .suspects import (
     NEAR,
+    before_housekeeping,
     find_hint,
     find_suspect,
     last_words,
@@ -94,7 +95,8 @@ def _is_cascade(relay: Mark, marks: list[Mark], transcript: Transcript) -> bool:
 
 def _output_of(relay: Mark, transcript: Transcript) -> list[Line]:
     """The lines in which the reason for a relay is to be sought, likeliest first."""
-    before = lines_before(relay.number, NEAR, transcript)
+    end = before_housekeeping(relay.number, transcript) if relay.format.final else relay.number
+    before = lines_before(end, NEAR, transcript)
     if not relay.format.opens:
         return before
     block = block_of(relay, transcript)

@@ -1,5 +1,7 @@
 """A cleaned line of the log, and a line that has been recognised."""
 
+import re
+
 from msgspec import Struct
 
 from .formats.format import Format, Role
@@ -19,9 +21,9 @@ class Line(Struct, frozen=True):
     text: str
 
     @classmethod
-    def from_raw(cls, number: int, raw: bytes) -> "Line":
+    def from_raw(cls, number: int, raw: bytes, learnt: re.Pattern[str] | None = None) -> "Line":
         whole = plain_text(raw).replace(NO_BREAK_SPACE, " ")
-        indented = without_prefix(whole)
+        indented = without_prefix(whole, learnt)
         text = indented.lstrip()
         return cls(number, whole[: len(whole) - len(indented)], len(indented) - len(text), text)
 

@@ -8,7 +8,7 @@ from .transcript import Transcript
 _PROBE_FILE = lazy(
     r"\bconftest\.|\bcmTC_|CMakeTmp|CMakeScratch|_configtest|\bflagcheck\.|sanitycheck|\btestfile\."
     r"|\bconfig-temp/|\bffconf\.|\btmp\w{6,8}(?:[/\\](?:test|check\w*))?\.(?:c|cpp|o)\b"
-    r"|^/tmp/[A-Za-z]\w{9,}\.c:"
+    r"|\bautotest\.c\b|/temp\.[\w.-]{1,60}/check_\w+\.c|^/tmp/[A-Za-z]\w{9,}\.c:"
 )
 _PROBE_NAME = lazy(r"(?:conf)?test\.c(?:pp)?$")
 _LOGGED_CHECK = lazy(r"configure:\d+: \$\? = ")

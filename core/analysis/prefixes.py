@@ -25,7 +25,7 @@ _WORDS = (
     r"[^\[\]]{1,60}\]:?(?: -(?= ))?",
     r"[\w.+-]{0,60}>",  # nix, quotations
     rf">>(?= +\d)|{_NUMBER}:",  # Spack, ctest -V
-    r"[A-Za-z][\w./-]{1,40} +(?:\||│|::)",  # Compose and its like
+    r"[A-Za-z][\w./-]{1,40}(?: *\|| +(?:│|::))",  # Compose, meson's subprojects and their like
     r"(?:[\w.-]{1,40} )?std(?:out|err):|default:|\d{10}(?:\.\d{1,9})?|\+?\d{1,6}\.\d{1,3}s",
     r"Step #\d+(?: - \"[^\"]{1,60}\")?:|remote:|\(\w+ pid=\d+\)",  # Cloud Build, git, Ray
     r"npm (?:ERR!|error)|:(?:info|debug|error):\w+|C/C\+\+:",  # npm, MacPorts, Gradle
@@ -42,9 +42,33 @@ _TAGS = (
 _PREFIX = re.compile(
     rf"(?:[ \t]{{0,16}}(?:(?:{'|'.join(_WORDS)})(?:[ \t]|$)|{'|'.join(_TAGS)})){{1,6}}"
 )
+# Tools start a line with these, so whatever stands before one was put there by something else.
+LINE_STARTS = (
+    "-- The C compiler identification|-- The CXX compiler identification|CMake Error at "
+    "|-- Configuring incomplete|Traceback (most recent call last):"
+    '|  File "|make: *** |ninja: build stopped'
+)
+_LONGEST_PREFIX = 80
 
 
-def without_prefix(text: str) -> str:
+def unknown_prefix(text: str) -> re.Pattern[str] | None:
+    """What stands before a known start of a line, with any number in place of each of its own."""
+    for start in LINE_STARTS.split("|"):
+        before = text[: max(text.find(start), 0)]
+        if 0 < len(before) <= _LONGEST_PREFIX and not before[-1].isalnum():
+            literals = re.split(r"\d+", before.rstrip())
+            return re.compile(r"\d{1,20}".join(map(re.escape, literals)) + " ?")
+    return None
+
+
+def without_prefix(text: str, learnt: re.Pattern[str] | None = None) -> str:
     """The line as its tool printed it, with any indentation."""
-    prefix = _PREFIX.match(text)
+    text = _without(_PREFIX, text)
+    if learnt and (prefix := learnt.match(text.lstrip())):
+        return _without(_PREFIX, text.lstrip()[prefix.end() :])
+    return text
+
+
+def _without(pattern: re.Pattern[str], text: str) -> str:
+    prefix = pattern.match(text)
     return text[prefix.end() :] if prefix else text

@@ -13,12 +13,13 @@ from .formats.catalogue import FORMATS
 from .formats.format import WATCHED
 from .formats.words import WARNING, followed_by
 from .lines import LONGEST_LINE, NO_BREAK_SPACE
-from .prefixes import CI_ERROR_TAG
+from .prefixes import CI_ERROR_TAG, LINE_STARTS
 
 _CANDIDATE_CUES = "|".join(
     [
         *(form.cues for form in FORMATS if form.role in WATCHED),
         CI_ERROR_TAG,
+        LINE_STARTS,
         NO_BREAK_SPACE,
         # Colour may end between the word and its colon.
         followed_by("error|fatal|failed", "\x1b"),

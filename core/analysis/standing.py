@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .distance import WORK, is_near
+from .distance import MILESTONE, STATUS, WORK, is_near, is_work, weight
 from .formats.format import ANNOUNCEMENTS, ERRORS, Role
 from .lines import Mark
 from .prefixes import CI_ERROR_TAG
@@ -14,6 +14,7 @@ ERROR_REACH = 25 * WORK
 _WHILE_RUNNING = 4 * ERROR_REACH
 # A build tool reports a compiler's failure at once.
 _AFTER_COMPILER_ENDED = 5 * WORK
+_LINES_READ = 300
 
 
 def without_forgiven(marks: list[Mark]) -> list[Mark]:
@@ -102,7 +103,8 @@ def from_first_real(marks: list[Mark], ended: bool, transcript: Transcript) -> l
         reach = ERROR_REACH if ended else _WHILE_RUNNING
         if marks[start].format.local:
             reach = _AFTER_COMPILER_ENDED
-        if not is_near(marks[start].last_number, transcript.line_count + 1, reach, transcript):
+        is_recent = is_near(marks[start].last_number, transcript.line_count + 1, reach, transcript)
+        if not (is_recent or _is_in_a_job(marks, transcript)):
             return []
     start = start_of_run(marks, start, transcript)
     later = marks[start:]
@@ -118,6 +120,21 @@ def from_first_real(marks: list[Mark], ended: bool, transcript: Transcript) -> l
         ):
             return marks[start_of_run(marks, index, transcript) :]
     return later
+
+
+def _is_in_a_job(marks: list[Mark], transcript: Transcript) -> bool:
+    """Whether the last error is a compiler's that no script can have run as a mere probe.
+
+    It is so if it stands among a build tool's status lines, or if no work at all follows it.
+    """
+    error = next((mark for mark in reversed(marks) if not mark.format.local), None)
+    if error is None or error.role is not Role.ERROR or not error.integer("line"):
+        return False
+    after = list(transcript.after(error.last_number, _LINES_READ))
+    if any(weight(line, transcript) == MILESTONE for line in after):
+        return False
+    work = next(filter(is_work, after), None)
+    return work is None or bool(STATUS.match(work.text))
 
 
 def start_of_run(marks: list[Mark], index: int, transcript: Transcript) -> int:

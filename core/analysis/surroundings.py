@@ -49,10 +49,18 @@ def job_output(job: FailedJob, transcript: Transcript) -> list[Line]:
     elif job.relay:
         end = job.relay.number
         after = takewhile(lambda line: line.number <= end or _is_relay(line, transcript), after)
+    elif error.format.role is Role.FATAL:
+        after = takewhile(lambda line: not _is_fatal(line, transcript), after)
     lines = [*before[::-1], error.line, *after]
     if job.relay and job.relay.number > lines[-1].number:
         lines.append(job.relay.line)
     return lines
+
+
+def _is_fatal(line: Line, transcript: Transcript) -> bool:
+    """After one tool has given up, the next that does so only lacks what the first was to make."""
+    mark = transcript.mark(line)
+    return mark is not None and mark.role is Role.FATAL and mark.format.tool == "make"
 
 
 def _is_relay(line: Line, transcript: Transcript) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from .distance import WORK, is_detail, is_work, within
+from .distance import WORK, builds, is_detail, is_work, within
 from .formats.format import ANNOUNCEMENTS, Format, Role
 from .lazy import lazy
 from .lines import Line, Mark
@@ -25,6 +25,20 @@ _COULD_NOT_RUN = lazy(
 )
 # Code catches these to try something else, so what it raises next says more.
 _OFTEN_CAUGHT = lazy(r"(?:Key|Index|Attribute|Type)Error\b|\S+HTTPError: HTTP Error 404")
+_HOUSEKEEPING = lazy(
+    r"(?:section_\w+:\d+:\w+)?(?:Running after.script|Uploading artifacts|Cleaning up project dir)"
+    r"|Post job cleanup|Post stage$|Archiving artifacts|Recording test results"
+)
+
+
+def before_housekeeping(number: int, transcript: Transcript) -> int:
+    """Where a CI service began to tidy up, if it has been doing so until this line."""
+    for line in transcript.before(number, _LINES_READ):
+        if _HOUSEKEEPING.match(line.text):
+            number = line.number
+        elif builds(line):
+            break
+    return number
 
 
 def lines_before(number: int, reach: int, transcript: Transcript) -> list[Line]:

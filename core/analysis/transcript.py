@@ -3,6 +3,7 @@
 Pages lie at fixed offsets, so what is remembered does not depend on how the stream was cut up.
 """
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from .lines import LONGEST_LINE, Line, Mark
+from .prefixes import unknown_prefix
 from .recogniser import recognise
 
 PAGE = 32 * 1024
@@ -27,6 +29,7 @@ class Transcript:
     def __init__(self) -> None:
         self.size = 0
         self.line_count = 0
+        self._prefix: re.Pattern[str] | None = None
         self._pages: dict[int, _Page] = {}
         self._pins: Counter[int] = Counter()
         self._oldest_recent = 0
@@ -49,7 +52,18 @@ class Transcript:
             self.size += len(piece)
             position += len(piece)
 
-    def number_at(self, offset: int) -> int:
+    def read(self, offset: int, raw: bytes) -> Line:
+        """A line that has just arrived. It may show what prefix the log's lines have."""
+        number = self._number_at(offset)
+        line = Line.from_raw(number, raw, self._prefix)
+        prefix = None if self._prefix else unknown_prefix(line.text)
+        if prefix and (above := self.line(number - 1)) and prefix.match(above.text):
+            self._prefix = prefix
+            self._clear_caches()
+            return Line.from_raw(number, raw, prefix)
+        return line
+
+    def _number_at(self, offset: int) -> int:
         """The line that holds a recent offset. Offsets must be asked for in rising order."""
         index, within = divmod(offset, PAGE)
         page = self._pages[index]
@@ -95,7 +109,7 @@ class Transcript:
                 self._clear_caches()
             if (raw := self._raw(number)) is None:
                 return None
-            self._lines[number] = Line.from_raw(number, raw)
+            self._lines[number] = Line.from_raw(number, raw, self._prefix)
         return self._lines[number]
 
     def mark(self, line: Line) -> Mark | None:

@@ -1,7 +1,7 @@
 """From the marked lines of a log to its failed jobs and its outcome."""
 
 from .distance import MILESTONE, WORK, is_near
-from .ending import ends_well, unannounced_failure
+from .ending import does_without, ends_well, unannounced_failure
 from .findings import Outcome
 from .formats.format import ANNOUNCEMENTS, Role
 from .jobs import FailedJob, explain_relay, failed_jobs
@@ -18,6 +18,7 @@ from .standing import (
 from .suspects import (
     LAST_WORDS,
     NEAR,
+    before_housekeeping,
     find_hint,
     find_suspect,
     last_words,
@@ -68,10 +69,14 @@ class Verdict:
         if self._ended:
             marks = without_tolerated(marks, self._transcript)
         marks = from_first_real(marks, self._ended, self._transcript)
-        announced = any(map(announces, marks))
-        if self._ended and not (announced or self._failed) and ends_well(self._transcript):
+        if self._ended and not self._failed and self._were_survived(marks):
             return []
         return settle_second_hand(marks, self._transcript)
+
+    def _were_survived(self, marks: list[Mark]) -> bool:
+        if not marks or any(map(announces, marks)):
+            return False
+        return ends_well(self._transcript) or does_without(marks[-1], self._transcript)
 
     def _jobs(self) -> list[FailedJob]:
         jobs = failed_jobs(self.marks, self._transcript, self._ended)
@@ -105,7 +110,7 @@ class Verdict:
         transcript = self._transcript
         if not self._is_failure():
             return None if ends_well(transcript) else unannounced_failure(transcript)
-        lines = lines_before(self._end, NEAR, transcript)
+        lines = lines_before(before_housekeeping(self._end, transcript), NEAR, transcript)
         if suspect := find_suspect(lines, transcript):
             return FailedJob(suspect)
         last = next((unrecognised(line) for line in lines if line.text), None)

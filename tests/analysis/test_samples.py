@@ -78,3 +78,12 @@ def test_a_long_good_start_changes_nothing():
     for sample in SAMPLES:
         lines = [failure.log_line - 6000 for failure in analyse(start + sample.log).failures]
         assert next(iter(lines), None) == sample.first_error, sample.name
+
+
+@pytest.mark.parametrize("prefix", ["job 7 says => ", "<node-7> ", "out@7~ "])
+def test_a_prefix_of_unknown_shape_is_learnt(prefix):
+    traceback = ["Traceback (most recent call last):", '  File "a.py", line 1', "KeyError: 'SDK'"]
+    cmake = ["-- Found Git", "CMake Error at a.cmake:3 (message):", "  No SDK.", "-- Next"]
+    for lines in traceback, cmake:
+        numbered = (f"{prefix.replace('7', str(n * 9))}{line}\n" for n, line in enumerate(lines))
+        assert answer("".join(numbered)) == answer("\n".join(lines)) != []

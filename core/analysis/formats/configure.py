@@ -22,15 +22,24 @@ FORMATS = (
         Role.HARMLESS,
         "configure",
         "checking |found: |supports arguments|Has header",
-        r"^[Cc]hecking (?!.*(?:error: |syntax error|ERROR)).{1,400}(?:\.\.\.|: (?:YES|NO|yes|no)\b)"
+        r"^[Cc]hecking (?!.*(?:error: |syntax error|ERROR)).{1,400}"
+        r"(?:\.\.\.(?! \*\*\*)|: (?:YES|NO|yes|no)\b)"
         r"|^[^:]{1,200} found: (?:YES|NO)\b"
         r"|^Compiler for \S+ supports|^Has header ",
+    ),
+    # A subproject that is optional may fail.
+    Format(
+        Role.SUCCESS,
+        "meson",
+        "Build targets in project",
+        r"^Build targets in project: ",
+        forgives=("meson", "python", ""),
     ),
     Format(
         Role.MILESTONE,
         "configure",
-        "config.status: |Build targets in project|Found ninja",
-        r"^config\.status: (?:creating|executing)|^Build targets in project: |^Found ninja\S* at ",
+        "config.status: |Found ninja",
+        r"^config\.status: (?:creating|executing)|^Found ninja\S* at ",
     ),
     Format(
         Role.RELAY,
@@ -90,5 +99,7 @@ FORMATS = (
     Format(Role.RELAY, "scons", "scons: *** [", r"^scons: \*\*\* \[(?P<job>[^\]]+)\] Error -?\d"),
     Format(Role.FATAL, "scons", "scons: *** ", r"^scons: \*\*\* (?P<message>.*)"),
     Format(Role.SUCCESS, "scons", "scons: done building", r"^scons: done building targets\.$"),
+    Format(Role.SUSPECT, "check", ": not found", r"^Checking for .{1,400}: not found$"),
+    Format(Role.RELAY, "waf", "(complete log in", r"^\(complete log in \S+\)$"),
     Format(Role.RELAY, "b2", "...failed ", r"^\.\.\.failed (?:updating|[\w.+-]+ )"),
 )

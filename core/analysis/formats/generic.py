@@ -8,6 +8,7 @@ _TROUBLE = (
     "|unsupported|not supported|unknown|unrecognized|required|requires|must |need|please|abort"
     "|too old|not installed|not exist|n't exist|not set|not defined|not available|no such|denied"
     "|incompatible|mismatch|timed out|not be found|n't find|not find|out of memory|corrupt|sorry"
+    "|no working|no usable"
     "|is empty|you forget|not initiali|no longer|not allowed|not recogni|too new|only support"
     "|错误|失败|找不到|无法|未找到|Fehler|fehlgeschlagen|erreur|ошибка|失敗"
 )
@@ -46,8 +47,8 @@ FORMATS = (
         "",
         "success|succeeded|done",
         # "Finished" and "complete" are said of failed builds too.
-        r"(?i)^\W{0,9}(?:(?:build|compilation|install\w*|make \w+)(?: was| is| has)? "
-        r"(?:success\w*|succeeded|done)\W*$"
+        r"(?i)^\W{0,40}(?:(?:\S+ )?(?:build|compilation|install\w*|make \w+)(?: was| is| has)? "
+        r"(?:success\w*|succeeded|done)(?:\W*$|, \d+ warning)|success\] "
         r"|.{0,40}(?:built|compiled|installed|(?:build|compil|install).{0,30}) successfully)",
     ),
     Format(

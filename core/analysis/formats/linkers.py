@@ -11,7 +11,8 @@ _LINKER = (
 _ASIDE = (
     rf"(?:{WARNING}|NOTE|note){COLON}|[Ii]n (?:function|Funktion)|dans la fonction|en la función"
     r"|в функции|在函数|関数|skipping incompatible|first defined here|previous definition"
-    r"|DWARF error|missing \.note\.GNU-stack|\bmode \w+$|当搜索用于|wird übersprungen"
+    r"|(?:DWARF|Dwarf) [Ee]rror|total time in link|"
+    r"missing \.note\.GNU-stack|\bmode \w+$|当搜索用于|wird übersprungen"
 )
 _SYMBOL = (
     "undefined reference to|multiple definition of|relocation truncated to fit|Nicht definierter"
@@ -23,6 +24,7 @@ _SYMBOL = (
 )
 
 FORMATS = (
+    Format(Role.HARMLESS, "linker", ".eh_frame_hdr", r"no \.eh_frame_hdr table will be created"),
     Format(
         Role.NOTICE,
         "linker",

@@ -72,6 +72,13 @@ FORMATS = (
         _STARS,
         rf"{MAKE} ?\*\*\* {_JOB} (?P<message>(?:{SIGNAL}|Terminado \(killed).*)",
     ),
+    # make goes on to build an included file that is absent, and stops only if it cannot.
+    Format(
+        Role.HINT,
+        "make",
+        ": No such file",
+        r"^\S{0,400}(?:[Mm]akefile[\w.]*|\.mk|\.mak):\d+: \S+: No such file",
+    ),
     # Cleaning a tree that was never built is a common way to start a script.
     Format(
         Role.HINT,

@@ -9,6 +9,7 @@ _CODE = r"(?:C|LNK|MSB|D|U|RC|A|MT|CS|CVT|FTK|TRK)\d{3,5}"
 _PROJECT = r"(?: \[[^\[\]]{1,400}proj\])?$"
 
 FORMATS = (
+    Format(Role.HARMLESS, "msvc", "Severity", r"^Severity\s+Code\s+Description"),
     Format(
         Role.RELAY,
         "msbuild",

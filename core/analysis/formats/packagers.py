@@ -83,8 +83,17 @@ FORMATS = (
     _relay(
         "node-gyp",
         "gyp ERR! ",
-        r"^gyp ERR! (?:build error|not ok|stack Error: .{1,200} failed with exit code)",
+        r"^gyp ERR! (?:(?:build|configure) error|not ok"
+        r"|stack Error: .{1,200} failed with exit code)",
     ),
+    Format(Role.SUSPECT, "node-gyp", "gyp: |gyp ERR! ", r"^gyp(?:: | ERR! stack Error: )"),
+    _relay(
+        "gem",
+        "ERROR:  Error installing|Failed to build gem",
+        r"^ERROR: +Error installing |ERROR: Failed to build gem native",
+        opens=True,
+    ),
+    Format(Role.SUSPECT, "gem", "extconf.rb failed", r"\*\*\* \S*extconf\.rb failed"),
     # npm and yarn install a package without an optional dependency that does not build.
     Format(
         Role.SUCCESS,
@@ -106,6 +115,7 @@ FORMATS = (
         Role.SUSPECT,
         "apt",
         "E: |Err:|Unable to find a match|No match for argument|nothing provides",
-        r"^E: (?P<message>.*)|^No match for argument|nothing provides ",
+        r"^E: (?![\w.+-]+(?: source)?: [a-z]+-)(?P<message>.*)"
+        r"|^No match for argument|nothing provides ",
     ),
 )

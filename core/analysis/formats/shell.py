@@ -29,9 +29,11 @@ FORMATS = (
         Role.HINT,
         "shell",
         "File exists|which: no|rm: |rmdir: |ldconfig|setlocale|tput: |stty: |mesg: |debconf: "
-        "|dpkg-preconfigure|update-alternatives|invoke-rc.d|install-info|egrep: |find: ",
+        "|dpkg-preconfigure|update-alternatives|invoke-rc.d|install-info|egrep: |find: "
+        "|sign-file: |- SSL error:",
         r"File exists$|^(?:\S{0,99}/)?(?:which|ldconfig\S*|tput|stty|mesg|debconf|dpkg-preconfigure"
         r"|update-alternatives|invoke-rc\.d|install-info|egrep): |setlocale"
+        r"|^sign-file: |^- SSL error:"
         r"|^(?:rm|rmdir|find): .*(?:No such file|resource busy|not empty)",
     ),
     Format(
@@ -41,6 +43,10 @@ FORMATS = (
         rf"^(?=.*(?:{NO_COMMAND}|: not found$|^Command '\S+' not found|{_SYSTEM_ERRORS}))"
         rf"(?!\w+(?:\.\w+)*(?:Error|Exception){COLON}){_SCRIPT}(?P<message>.*)",
     ),
+    # How Perl, Ruby and R die.
+    Format(Role.SUSPECT, "script", " line ", r"^(?!Use of|.*deprecated).* at .{1,300} line \d+\.$"),
+    Format(Role.SUSPECT, "script", ".rb:", r"^\S+\.rb:\d+:in .{1,200}': (?P<message>.*\))$"),
+    Format(Role.SUSPECT, "script", "Error in ", r"^Error in [\w.:]+\("),
     Format(Role.SUSPECT, "shell", "sed: |awk: ", r"^(?:\S{0,99}/)?(?:sed|[gm]?awk): (?!.*warning)"),
     Format(Role.SUSPECT, "shell", _CMD_EXE, _CMD_EXE),
     Format(

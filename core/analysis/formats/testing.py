@@ -14,7 +14,8 @@ FORMATS = (
         Role.MILESTONE,
         "test",
         " OK ]|PASSED|Passed|PASS: |passed|ok",
-        r"^\[ +(?:OK|PASSED) +\]|Test +#\d+: .{1,300} Passed +\d|^PASS: |^All tests passed"
+        r"^\[ +(?:OK|PASSED) +\]|Test +#\d+: .{1,300} Passed +\d|^PASS: "
+        r"|^(?:All )?(?:\d+ )?tests passed|^test result: ok\."
         r"|^=+ \d+ passed|\.\.\. ok$|^OK(?: \(skipped=\d+\))?$",
     ),
     Format(

@@ -16,7 +16,7 @@ _BUILD_TOOLS = (
     " cmake doxygen flex gawk git glslc gmake go gperf help2man intltool java javac lex libtool"
     " libtoolize llvm-config m4 make makeinfo meson msgfmt nasm ninja node npm pandoc patch"
     " patchelf perl pkg-config pkgconf protoc python qmake ragel re2c rsync ruby rustc scons"
-    " sphinx-build swig unzip wget xsltproc xxd yacc yasm"
+    " sphinx-build swig tar unzip wget xsltproc xxd yacc yasm"
 )
 _MACRO_OWNERS = {
     r"LT_|LIBTOOL|A[CM]_(?:PROG_LIBTOOL|LIBTOOL|(?:EN|DIS)ABLE_(?:STATIC|SHARED))": "libtoolize",
