@@ -3,7 +3,9 @@
 import io
 import os
 import sys
+from codecs import iterdecode
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
 
 from ..analysis.analyser import Analyser
@@ -93,7 +95,7 @@ def _chunks(name: str) -> Iterator[bytes]:
     label = "standard input" if name == "-" else name
     try:
         with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as file:
-            chunks = _decoded(_unpacked(file, label))
+            chunks = _with_newlines(_decoded(_unpacked(file, label)))
             first = next(chunks, b"")
             if not first.removeprefix(b"\xef\xbb\xbf").strip() and len(first) < _SNIFFED:
                 raise UserError(f"{label} is empty, so there is nothing to explain")
@@ -123,12 +125,18 @@ def _all_of(file: BinaryIO) -> Iterator[bytes]:
 
 
 def _decoded(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    from codecs import iterdecode
-    from itertools import chain
-
     first = next(chunks, b"")
     whole = chain([first], chunks)
     return map(str.encode, iterdecode(whole, "utf-16", "replace")) if first[:2] in _UTF16 else whole
+
+
+def _with_newlines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Some editors end lines with a bare CR. So does redrawn progress, but it also erases them."""
+    first = next(chunks, b"")
+    whole = chain([first], chunks)
+    if b"\n" in first or b"\x1b[K" in first or b"\r" not in first:
+        return whole
+    return (chunk.replace(b"\r", b"\n") for chunk in whole)
 
 
 def _is_binary(start: bytes) -> bool:

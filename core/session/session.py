@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NoReturn
 from ..errors import UserError
 from ..files import write_atomically
 from ..locations import state_folder
-from ..settings import load_settings
 
 if TYPE_CHECKING:
     from ..fixes.plan import Plan
@@ -28,6 +27,9 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.2
 
 class Session:
     def __init__(self, project_root: str | None = None) -> None:
+        # Imported late: `explain` needs this module, but no session and so no TOML parser.
+        from ..settings import load_settings
+
         self.settings = load_settings(project_root)
         self._shown: Snapshot | None = None
         self._source_folders: tuple[str, ...] = ("",)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -25,9 +26,7 @@ def run(options: Namespace) -> int:
     elif isinstance(subject, Run):
         _print(explain_run(subject), options)
     else:
-        from ...core.session.saved import explain_log
-
-        _print(explain_log(subject), options)
+        _print(_explain_log(subject), options)
     return 0
 
 
@@ -41,6 +40,14 @@ def _subject(name: str | None) -> Run | str:
             ) from None
     is_run = name != "-" and not os.path.lexists(name) and named_run(name)
     return find_run(name, os.getcwd()) if is_run else name
+
+
+def _explain_log(name: str) -> Snapshot:
+    # Nothing here makes cycles, and the search for them would slow the imports.
+    gc.disable()
+    from ...core.session.saved import explain_log
+
+    return explain_log(name)
 
 
 def explain_run(run: Run) -> Snapshot:
