@@ -16,6 +16,7 @@ class Configuration(Struct, frozen=True):
     uses_cuda: bool = False
     architectures: tuple[str, ...] = ()  # as CMake spells them: 86, 90a-real, 75-virtual, native
     standard: str | None = None  # c++17
+    compiles: Pairs = ()  # the program and the flags of each kind of compile that must succeed
     build_type: str | None = None
     launcher: str | None = None
     generator: str | None = None

@@ -19,6 +19,29 @@ def compiler_index(words: Sequence[str]) -> int | None:
     return next((i for i, word in enumerate(words) if tool_of(word) == "compiler"), None)
 
 
+def foreign_target(compiler: str) -> str:
+    """The `arm-none-eabi` of arm-none-eabi-gcc. Empty if it builds for this machine."""
+    found = re.fullmatch(
+        r"(.+)-(?:g?cc|[gc]\+\+|clang(?:\+\+)?)(?:-.+)?", os.path.basename(compiler)
+    )
+    native = rf"{os.uname().machine}-(\w+-)?(linux(-gnu)?|apple-darwin.*)"
+    return found[1] if found and not re.fullmatch(native, found[1]) else ""
+
+
+def around_compiler(command: str) -> tuple[list[str], list[str]]:
+    """The launcher and the arguments in a value such as CXX="ccache g++ -m32"."""
+    words = command.split()
+    index = compiler_index(words)
+    if index is None or not all(os.path.basename(word) in LAUNCHERS for word in words[:index]):
+        return [], []
+    return words[:index], words[index + 1 :]
+
+
+def with_compiler(command: str, compiler: str) -> str:
+    launcher, arguments = around_compiler(command)
+    return " ".join((*launcher, compiler, *arguments))
+
+
 def configuration(
     scripts: Iterable[str], cwd: str, which: Callable[[str | None], str | None]
 ) -> Configuration:
@@ -26,7 +49,10 @@ def configuration(
     found = Configuration()
     for script in scripts:
         for call in calls(("sh", "-c", script), cwd):
-            found = completed(found, **_uses(call, which))
+            uses = _uses(call, which)
+            if (compile := uses.pop("compile", None)) and "||" not in script:
+                found = replace(found, compiles=(*found.compiles, compile))
+            found = completed(found, **uses)
     return found
 
 
@@ -44,6 +70,7 @@ def _uses(call: Call, which: Callable[[str | None], str | None]) -> dict[str, An
     name, text = os.path.basename(call.program), " ".join(call.arguments)
     program = which(call.path(call.program) if os.sep in call.program else call.program)
     uses: dict[str, Any] = {"launcher": launcher, "standard": standard(text)}
+    uses["compile"] = program and (program, text)
     if "nvcc" in name:
         host = call.value("-ccbin", "--compiler-bindir")
         return uses | {

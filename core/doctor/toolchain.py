@@ -27,11 +27,12 @@ def checks(facts: Facts, minimums: Minimums) -> Iterator[Check]:
         yield Check("Compiler", "fail", "compiler-missing", "No C or C++ compiler was found.")
     needed = standard_number(minimums.standard or "")
     standard = used.standard or used.cuda_standard or needed
-    if standard and (compiler := used.cxx or used.cuda_host):
+    flags = ", ".join(dict.fromkeys(f"-std={flag}" for _, flag in used.standard_flags))
+    compiler = used.cxx or used.cuda_host or (used.cc if flags else None)
+    if (standard or flags) and compiler:
         if compiler.standards:
-            yield judged(
-                "Language standard", mismatches.standard(facts, needed), f"C++{standard:02}"
-            )
+            sound = f"C++{standard:02}" if standard else flags
+            yield judged("Language standard", mismatches.standard(facts, needed), sound)
         else:
             detail = f"{compiler.label} does not list its standards"
             yield Check("Language standard", "unknown", None, detail)

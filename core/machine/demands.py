@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from ..files import read_start
 from .architectures import in_flags
-from .cmake_conditions import Certainty
+from .cmake_conditions import Certainty, truth
 from .cmake_outline import Command, outline
 from .compatibility import numbers, standard_number, standard_year
 
@@ -24,6 +24,8 @@ _UPDATES = r"\bsubmodule\W+(--quiet\W+)?update\b"
 _ONLY_TALKS = r"\b(echo|printf?|error|warning|message|raise|AC_MSG_[A-Z]+)\b"
 _SOURCE_PATH = r"(?<![^\s'\"])[\w./+-]+\.(?:c|cc|cpp|cxx|cu)\b"
 _SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
+_SETS_CXX_FLAGS = r"(APPEND )?CMAKE_CXX_FLAGS "
+_INSISTING = ("CXX_STANDARD_REQUIRED", "cxx_std_")
 _NEWEST_DROPPED_POLICY = 65  # CMake 4 has no OLD behaviour for policies from before 3.5
 
 
@@ -110,6 +112,31 @@ class Demands:
             asked += re.findall(rf"\b{language}_STANDARD (\d\d)", " ".join(command.arguments))
         return max(filter(None, map(standard_number, asked)), key=standard_year, default=None)
 
+    def standard_is_optional(self) -> bool:
+        """Unless it is told to insist, CMake falls back on the newest that the compiler has."""
+        reachable = (c for c in self._commands if c.reached is not False)
+        insisting = (w for c in reachable for w in c.arguments if w.startswith(_INSISTING))
+        required = self.value("CMAKE_CXX_STANDARD_REQUIRED")
+        return required is not None and truth(required) is False and not any(insisting)
+
+    def meson_standard(self) -> int | None:
+        """A list of several lets meson choose, and is not counted."""
+        stated = re.search(r"'cpp_std(?:=|' *: *')([\w+]+)'", self._plain_lines("meson.build"))
+        return standard_number(stated[1]) if stated else None
+
+    def cxx_flags(self) -> str:
+        """Those that CMake or setup.py is sure to hand to the C++ compiler as they are written."""
+        flags = [self._options.get("CMAKE_CXX_FLAGS", "")]
+        for command in self._commands:
+            text = " ".join(command.arguments)
+            sets_flags = command.name in ("set", "string") and re.match(_SETS_CXX_FLAGS, text)
+            adds_flags = command.name.endswith("compile_options") and "$<" not in text
+            if command.reached and (sets_flags or adds_flags):
+                flags.append(text)
+        lists = re.findall(r"extra_compile_args *= *\[([^\]()]*)\]", self._plain_lines("setup.py"))
+        flags += (listed for listed in lists if " if " not in listed)
+        return " ".join(flags)
+
     def version_from_tags(self) -> tuple[str, str] | None:
         """The file that asks git for the nearest tag, and its command."""
         for file, text in self._programs_run():
@@ -158,6 +185,9 @@ class Demands:
             paths += (os.path.join(command.folder, word) for word in sources)
         inside = (path for path in map(os.path.normpath, paths) if path.startswith(f"{folder}/"))
         return not all(map(os.path.exists, inside))
+
+    def _plain_lines(self, file: str) -> str:
+        return "\n".join(line for name, line, plain in self._lines if plain and name == file)
 
     def _programs_run(self) -> Iterator[tuple[str, str]]:
         for command in self._commands:

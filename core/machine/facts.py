@@ -195,7 +195,8 @@ class Used(Struct, frozen=True):
     host_check_waived: bool = False  # by -allow-unsupported-compiler
     architectures: tuple[str, ...] = ()  # as architectures.parse takes them
     standard: int | None = None  # of C++
-    standard_flag: str | None = None  # its spelling, where no CMake chooses one that is known
+    standard_is_optional: bool = False  # CMake will settle for an older one
+    standard_flags: tuple[tuple[Compiler, str], ...] = ()  # what follows -std=, as it is written
     cuda_standard: int | None = None
     cmake: Tool | None = None
     cmake_minimum: str | None = None

@@ -12,6 +12,7 @@ from .compatibility import (
     major,
     newest_host,
     numbers,
+    standard_number,
     standard_spelling,
     takes_standard,
 )
@@ -49,32 +50,50 @@ def host_compiler(facts: Facts) -> Mismatch | None:
 def standard(facts: Facts, minimum: int | None = None) -> Mismatch | None:
     """`minimum` is a standard that the project is known to need."""
     used = facts.used
-    cxx, toolkit = used.cxx, used.toolkit
-    for compiler, wanted in (
-        (cxx, used.standard),
-        (cxx, minimum),
-        (used.cuda_host, used.cuda_standard),
+    toolkit = used.toolkit
+    for compiler, wanted, role in (
+        (used.cxx, minimum, ""),
+        (used.cxx, None if used.standard_is_optional else used.standard, ""),
+        (used.cuda_host, used.cuda_standard, ", nvcc's host compiler,"),
     ):
         if compiler and wanted and takes_standard(compiler, wanted) is False:
-            role = "" if compiler is cxx else ", nvcc's host compiler,"
             problem = f"the project needs C++{wanted}, which {compiler.label}{role} does not know"
-            fitting = _best(each for each in facts.compilers if takes_standard(each, wanted))
-            oldest = releases.oldest_compiler(compiler.family, wanted)
-            advice = f"It takes {compiler.family} {oldest} or later." if oldest else ""
-            return Mismatch(
-                "compiler-too-old", problem, f"{fitting.path} does." if fitting else advice
-            )
-    if cxx and used.standard and used.standard_flag == f"c++{used.standard}":
-        spelling = standard_spelling(cxx, used.standard)
-        if spelling not in (None, used.standard_flag):
-            problem = f"{cxx.label} knows -std={used.standard_flag} only as -std={spelling}"
-            return Mismatch("compiler-too-old", problem)
+            return Mismatch("compiler-too-old", problem, _newer_compiler(facts, compiler, wanted))
+    for compiler, flag in used.standard_flags:
+        if refusal := _refused_flag(facts, compiler, flag):
+            return refusal
     if toolkit and used.cuda_standard and takes_standard(toolkit, used.cuda_standard) is False:
         problem = (
             f"the CUDA code needs C++{used.cuda_standard}, which {toolkit.label} does not know"
         )
         return Mismatch("cuda-version-mismatch", problem)
+    if used.cxx and used.standard and takes_standard(used.cxx, used.standard) is False:
+        problem = (
+            f"CMake will settle for less than C++{used.standard}, which {used.cxx.label} lacks"
+        )
+        advice = _newer_compiler(facts, used.cxx, used.standard)
+        return Mismatch("compiler-too-old", problem, advice, "warn")
     return None
+
+
+def _refused_flag(facts: Facts, compiler: Compiler, flag: str) -> Mismatch | None:
+    if flag in compiler.standards or not compiler.standards or ("++" in flag and not compiler.cxx):
+        return None
+    wanted = standard_number(flag)
+    if wanted and (spelling := standard_spelling(compiler, wanted)):
+        if not flag[-1].isdigit():
+            return None  # clang still takes the draft names that it no longer lists
+        problem = f"{compiler.label} knows -std={flag} only as -std={spelling}"
+        return Mismatch("compiler-too-old", problem)
+    advice = _newer_compiler(facts, compiler, wanted) if wanted else ""
+    return Mismatch("compiler-too-old", f"{compiler.label} does not know -std={flag}", advice)
+
+
+def _newer_compiler(facts: Facts, compiler: Compiler, standard: int) -> str:
+    if fitting := _best(each for each in facts.compilers if takes_standard(each, standard)):
+        return f"{fitting.path} would do."
+    oldest = releases.oldest_compiler(compiler.family, standard)
+    return f"It takes {compiler.family} {oldest} or later." if oldest else ""
 
 
 def cmake(used: Used, minimum: str | None = None) -> Mismatch | None:

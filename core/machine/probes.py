@@ -14,7 +14,7 @@ from .. import jsonfile
 from ..capture import NoAnswerError, capture
 from ..launchers.names import LAUNCHERS
 from ..locations import cache_folder
-from ..runs.secrets import without_credentials
+from ..runs.credentials import without_credentials
 from .facts import FailedProbe
 
 T = TypeVar("T")

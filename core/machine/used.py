@@ -8,12 +8,11 @@ from msgspec.structs import replace
 from ..files import read_start
 from . import tools
 from .choices import Choices
-from .compatibility import standard_number
 from .facts import Framework, Python, Tool, Used
 from .used_cuda import compiles_cuda, with_cuda
+from .used_standards import with_standards
 
 _LINKERS = {"bfd": "ld.bfd", "gold": "ld.gold", "lld": "ld.lld", "mold": "mold"}
-_PASS_FLAGS_AS_WRITTEN = ("make", "ninja", "compiler")
 _IMPORTS_EXTENSION_TOOLS = r"(?m)^\s*(?:from|import) +(torch|paddle)\.utils\b.*cpp_extension"
 
 
@@ -38,8 +37,6 @@ def what_is_used(choices: Choices, python: Python | None) -> Used:
         build_type=chosen.build_type,
         cc=choices.compiler("C compiler", cc),
         cxx=choices.compiler("C++ compiler", cxx),
-        standard=demands.standard("CXX") or standard_number(chosen.standard or ""),
-        standard_flag=chosen.standard if build.system in _PASS_FLAGS_AS_WRITTEN else None,
         cmake=choices.tool("cmake", chosen.cmake),
         cmake_minimum=demands.cmake_minimum(),
         dropped_by_cmake_4=demands.dropped_by_cmake_4(settings.get("CMAKE_POLICY_VERSION_MINIMUM")),
@@ -48,6 +45,7 @@ def what_is_used(choices: Choices, python: Python | None) -> Used:
         framework=_framework(choices, python) if python else None,
         jobs=build.jobs(),
     )
+    used = with_standards(used, choices)
     if compiles_cuda(choices, used.framework):
         used = with_cuda(used, choices)
     return replace(used, missing=tuple(choices.missing))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ..files import read_start
 from . import toolkits
+from .architectures import in_flags
 from .choices import Choices
 from .facts import Framework, Toolkit, Used
 
@@ -30,11 +31,8 @@ def compiles_cuda(choices: Choices, framework: Framework | None) -> bool:
 
 
 def with_cuda(used: Used, choices: Choices) -> Used:
-    chosen, demands, environment = (
-        choices.configuration,
-        choices.demands,
-        choices.probes.environment,
-    )
+    chosen, demands = choices.configuration, choices.demands
+    environment = choices.probes.environment
     nvcc = choices.preferred("CMAKE_CUDA_COMPILER", chosen.cuda_compiler) or _default_nvcc(choices)
     toolkit = host = None
     is_there = nvcc and choices.is_available("CUDA compiler", nvcc)
@@ -48,15 +46,17 @@ def with_cuda(used: Used, choices: Choices) -> Used:
         in_folder = program and os.path.isdir(program)
         host = choices.compiler("CUDA host compiler", f"{program}/gcc" if in_folder else program)
     # A makefile's one -std may be nvcc's; CMake keeps the two languages apart.
-    shared_standard = used.standard if used.standard_flag and not used.cxx else None
+    is_shared = used.system in ("make", "ninja", "compiler") and not used.cxx
+    written = " ".join(flags for program, flags in chosen.compiles if program == nvcc)
+    architectures = (*_architectures(choices), *demands.architectures(), *in_flags(written))
     return replace(
         used,
         cuda=True,
         toolkit=toolkit,
         cuda_host=host,
-        host_check_waived="-allow-unsupported-compiler" in before + after,
-        cuda_standard=demands.standard("CUDA") or shared_standard,
-        architectures=tuple(dict.fromkeys((*_architectures(choices), *demands.architectures()))),
+        host_check_waived="-allow-unsupported-compiler" in f"{before} {written} {after}",
+        cuda_standard=demands.standard("CUDA") or (used.standard if is_shared else None),
+        architectures=tuple(dict.fromkeys(architectures)),
     )
 
 

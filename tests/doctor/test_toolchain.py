@@ -149,6 +149,43 @@ def test_a_standard_in_a_makefile_and_one_that_nvccs_host_lacks(tmp_path, cuda):
     assert verdicts(tmp_path, CXX=conda_compiler("gcc14")) == too_old
 
 
+def test_a_standard_that_cmake_does_not_insist_on_only_warns(tmp_path):
+    project(tmp_path, "set(CMAKE_CXX_STANDARD 20)\nadd_library(a a.cc)")
+    assert verdicts(tmp_path, CXX=conda_compiler("gcc7")) == [("warn", "compiler-too-old")]
+    assert not fails(tmp_path, CXX=conda_compiler("gcc7"))
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "text"),
+    [
+        ("make", "Makefile", "b: a\n\t$(CXX) -std=c++20 -c a.cc\na:\n\t$(CXX) -std=c++11 -c a.cc"),
+        ("make", "Makefile", "a:\n\t$(CC) -std=gnu17 -x c -c a.cc"),
+        ("cmake -B b", "CMakeLists.txt", 'set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -std=c++20")'),
+        ("cmake -B b", "CMakeLists.txt", "add_compile_options(-Wall -std=gnu++2a)"),
+        ("meson setup b", "meson.build", "project('p', 'cpp', default_options: ['cpp_std=c++20'])"),
+        ("python setup.py build", "setup.py", "Extension(extra_compile_args=['-std=c++20'])"),
+    ],
+)
+def test_a_standard_that_is_written_into_the_build_files(tmp_path, command, file, text):
+    write_files(tmp_path, {file: text, "a.cc": ""})
+    for name, expected in ("gcc7", [("fail", "compiler-too-old")]), ("gcc14", []):
+        chosen = {"CC": conda_compiler(name, "gcc"), "CXX": conda_compiler(name)}
+        assert verdicts(tmp_path, command.split(), **chosen) == expected
+
+
+def test_a_standard_that_is_only_tried_raises_no_alarm(tmp_path):
+    recipe = "$(CXX) -std=c++11 -E a.cc\n\t$(CXX) -std=c++20 -c a.cc || $(CXX) -c a.cc"
+    write_files(tmp_path, {"Makefile": f"a:\n\t{recipe}\n", "a.cc": ""})
+    assert verdicts(tmp_path, ["make"], CXX=conda_compiler("gcc7")) == []
+
+
+def test_the_flags_of_every_nvcc_recipe_count(tmp_path):
+    compile = f"{nvcc('cuda122')} -ccbin {conda_compiler('gcc14')} -allow-unsupported-compiler"
+    makefile = f"b: a\n\t{compile} -arch=sm_100 a.cu\na:\n\t{compile} -arch=sm_80 a.cu\n"
+    found = verdicts(write_files(tmp_path, {"Makefile": makefile}), ["make"])
+    assert found == [("warn", "cuda-host-compiler"), ("fail", "cuda-arch-unsupported")]
+
+
 def test_a_cmake_that_is_too_old(tmp_path):
     project(tmp_path, languages="NONE", minimum="3.28...3.31")
     old, new = ([toolchain(name) / "bin/cmake", "-B", "build"] for name in ("cmake3", "cmake4"))

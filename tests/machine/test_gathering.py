@@ -14,7 +14,7 @@ from buildmedic.core.machine.gather import gather
 from buildmedic.core.machine.overview import overview
 from buildmedic.core.machine.probes import Probes
 from buildmedic.core.machine.tools import identify
-from buildmedic.core.runs.secrets import without_credentials
+from buildmedic.core.runs.credentials import without_credentials
 from buildmedic.core.session.survey import stored_record
 from support.checkups import CONFIGURE, build_of, conda_compiler, facts_of
 from support.projects import buildmedic, write_files
@@ -136,5 +136,5 @@ def test_a_failure_is_explained_in_a_folder_whose_name_is_not_utf_8(tmp_path):
     project = tmp_path / os.fsdecode(b"caf\xe9")
     write_files(project, {"Makefile": "a.o:\n", "a.cc": "int a = b;\n"})
     git(project, "init", "--quiet")
-    assert "source-error" in buildmedic("make", cwd=project, errors="replace").stderr
+    assert "source-error" in buildmedic("make", cwd=project, errors="replace").stdout
     assert stored_record(latest_run()).facts.checkout.root == str(project)
