@@ -1,6 +1,8 @@
 """One running job, as it develops from sample to sample."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
 
 from msgspec import Struct
 
@@ -10,6 +12,7 @@ from .processes import Process, read_proc
 # go may break the budget, so that is a last resort unless it is stuck on a pipe or a lock.
 _PATIENCE_SECONDS, _PATIENCE_WHEN_BLOCKED = 20.0, 1.0
 _BLOCKED = rb"pipe|fifo|wait_for_partner|locks_|flock|setlk"
+_START_ROUNDING = 0.02  # the kernel gives a process's start in ticks
 
 
 class Job(Struct, eq=False):
@@ -52,3 +55,13 @@ class Job(Struct, eq=False):
         parents = {process.parent for process in self.processes}
         leaves = (process for process in self.processes if process.pid not in parents)
         return all(re.search(_BLOCKED, read_proc(f"/proc/{leaf.pid}/wchan")) for leaf in leaves)
+
+
+def likely_ends(sampled: float, now: float, new_starts: Iterable[float]) -> Iterator[float]:
+    """Times for the jobs that ended between two samples, given the starts of the new ones.
+
+    A build tool starts a job as soon as another ends, and starts are known exactly. A guess that
+    is any later would show more jobs at once than ever ran.
+    """
+    successors = sorted(start for start in new_starts if start >= sampled - _START_ROUNDING)
+    return chain(successors, repeat((sampled + now) / 2))

@@ -9,7 +9,7 @@ from .brake import Brake
 from .census import Census
 from .governor import Governor
 from .history import History
-from .job import Job
+from .job import Job, likely_ends
 from .memory import Budget, OomCounter
 from .names import Names
 from .pace import Pace
@@ -95,8 +95,10 @@ class Sampler:
         ended = self._tracker.update(processes, now - self._sampled)
         ended.sort(key=lambda job: -job.memory)
         kills = self._oom.new_kills() if any(job.peak > _KILLABLE for job in ended) else 0
-        for rank, job in enumerate(ended):
-            self._scribe.note_job(job, (self._sampled + now) / 2, oom_killed=rank < kills)
+        starts = (job.start for job in self._tracker.jobs if job.samples == 1)
+        ends = likely_ends(self._sampled, now, starts)
+        for rank, (job, end) in enumerate(zip(ended, ends, strict=False)):
+            self._scribe.note_job(job, end, oom_killed=rank < kills)
             self._governor.learn(job)
         if ended:
             self._scribe.flush()

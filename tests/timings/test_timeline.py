@@ -80,6 +80,20 @@ def test_the_command_compares_runs_and_writes_a_trace(tmp_path):
     assert (refused.returncode, "cannot write" in refused.stderr) == (2, True)
 
 
+def test_sampled_jobs_fill_no_more_lanes_than_make_allows(tmp_path):
+    names = [f"job{number}" for number in range(16)]
+    makefile = f"all: {' '.join(names)}\njob%:\n\t@sleep 0.3\n"
+    found = timings(built(write_files(tmp_path, {"Makefile": makefile}), "make", "-j4"))
+    assert (found.lanes, found.sampled) == (4, True)
+
+
+def test_a_damaged_record_is_left_out(tmp_path):
+    run = built(write_files(tmp_path, {"Makefile": "a:\n\t@sleep 0.3\n"}), "make")
+    with (run.folder / "jobs.jsonl").open("ab") as journal:
+        journal.write(b'{"type":"Logged","outputs":[],"start":0,"end":1}\n{"type":"\xff"}\n[')
+    assert len(timings(run).jobs) == 1
+
+
 def test_arguments_are_not_stored(tmp_path):
     run = built(
         write_files(tmp_path, {"Makefile": "a:\n\t@sh -c 'sleep 0.5; : hunter2'\n"}), "make"

@@ -12,6 +12,8 @@ from .output import Line, Piece
 _LABEL = 7
 _TICK = 16
 _MARKED = 3
+_SHORTEST_BAR = 3  # shorter jobs are dots
+_SHORTEST_NAME = 7
 _LEVELS = "▁▂▃▄▅▆▇█"
 
 
@@ -53,11 +55,20 @@ def _lane(
         length = len(list(cells))
         if owner is None:
             yield " " * length
+        elif length < _SHORTEST_BAR:
+            yield "·" * length, "dim"
         else:
             # Only ASCII is sure to take one column a character.
             name = os.path.basename(owner.file).encode("ascii", "replace").decode()
-            bar = f"┣{name if length > 4 else ''}".ljust(length, "━")[:length]
-            yield bar, "yellow" if owner in slowest else "cyan"
+            yield _bar(name, length), "yellow" if owner in slowest else "cyan"
+
+
+def _bar(name: str, length: int) -> str:
+    """It ends in a piece of its rule, so that names do not run into one another."""
+    room = length - 2
+    if len(name) > room:
+        name = f"{name[: room - 1]}…" if room >= _SHORTEST_NAME else ""
+    return f"┣{name}".ljust(length, "━")
 
 
 def _by_column(

@@ -8,7 +8,7 @@ from ...core.units import counted, format_duration, format_size
 from .output import Line
 from .timeline import timeline_rows
 
-_MOST_LANES = 32
+_MOST_LANES = 16
 _MOST_ROWS = 10
 
 
