@@ -38,10 +38,10 @@ class LogIndex:
         while self.size < end and (data := self.read(self.size, _BLOCKS_AT_ONCE * BLOCK)):
             start = 0
             for stop in range(BLOCK - self.size % BLOCK, len(data) + 1, BLOCK):
-                self._feeds += data.count(b"\n", start, stop)
+                self._feeds += _count_feeds(data[start:stop])
                 self._feeds_before.append(self._feeds)
                 start = stop
-            self._feeds += data.count(b"\n", start)
+            self._feeds += _count_feeds(data[start:])
             self.size += len(data)
             self.line_count = self._feeds + (not data.endswith(b"\n"))
 
@@ -85,6 +85,11 @@ class LogIndex:
             return self.read(start, end - start)
         data, _ = self._block(block, min(BLOCK, self.size - block * BLOCK))
         return data[offset : offset + end - start]
+
+
+def _count_feeds(data: bytes) -> int:
+    """Several times as fast as `count`, which has no memchr."""
+    return len(data) - len(data.replace(b"\n", b""))
 
 
 def _read_block(descriptor: int, block: int, length: int) -> tuple[bytes, "array[int]"]:

@@ -6,7 +6,7 @@ from ...core.session.session import Session
 from .base import TerminalApp
 from .dashboard import Dashboard
 from .driver import bytes_sent
-from .feed import Audience, Feed, Frame, Pace
+from .feed import Receiver, Feed, Frame, Pace
 
 
 class LiveApp(TerminalApp[None]):
@@ -26,12 +26,12 @@ class LiveApp(TerminalApp[None]):
         return self.dashboard
 
     def on_ready(self) -> None:
-        audience = Audience(
+        receiver = Receiver(
             Pace(lambda: bytes_sent(self)),
             deliver=lambda frame: self.post_message(self.NewFrame(frame)),
-            dismiss=lambda: self.call_later(self.exit),
+            give_up=lambda: self.call_later(self.exit),
         )
-        self._feed.connect(audience)
+        self._feed.connect(receiver)
 
     def on_live_app_new_frame(self, message: NewFrame) -> None:
         self.dashboard.show(message.frame)

@@ -40,7 +40,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def __init__(self, session: Session, feed: Feed) -> None:
         super().__init__()
-        self.session, self.feed, self._frame = session, feed, feed.latest
+        self.session, self.feed, self._frame = session, feed, feed.latest()
         self.workspace: Workspace = Workspace(TabBar(self.open_tab, self._log_status))
         self._edges = TitleBar(), Progress(), KeyFooter()
         self._prompt = Prompt()
@@ -60,7 +60,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._timings_timer = self.set_interval(_TIMINGS_SECONDS, self._read_timings, pause=True)
-        self.show(self.feed.latest)
+        self.show(self.feed.latest())
 
     def show(self, frame: Frame) -> None:
         self.desk.follow(self.snapshot, frame.snapshot)

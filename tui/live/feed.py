@@ -17,7 +17,7 @@ _FRAME_SECONDS = 0.1
 _IDLE_SECONDS = 0.5
 _REMOTE_RATE, _LOCAL_RATE = 15_000, 60_000  # bytes a second
 # The user's own scrolling counts as sent, but must not hold back the news for long.
-_LONGEST_DEBT_SECONDS = 3.0
+_LONGEST_GAP_SECONDS = 3.0
 
 
 class Frame(NamedTuple):
@@ -34,24 +34,22 @@ class Pace:
         remote = "SSH_CONNECTION" in os.environ or "SSH_TTY" in os.environ
         self._rate = _REMOTE_RATE if remote else _LOCAL_RATE
         self._bytes_sent = bytes_sent
-        self._counted = 0
-        self._drawn_at = self._paid_at = 0.0
+        self._sent_before = 0
+        self._drawn_at = float("-inf")
 
     def allows_frame(self) -> bool:
         now, sent = time.monotonic(), self._bytes_sent()
-        owed = (sent - self._counted) / self._rate
-        self._counted = sent
-        self._paid_at = min(max(self._paid_at, self._drawn_at) + owed, now + _LONGEST_DEBT_SECONDS)
-        if now < max(self._paid_at, self._drawn_at + _FRAME_SECONDS):
+        gap = (sent - self._sent_before) / self._rate
+        if now < self._drawn_at + min(max(gap, _FRAME_SECONDS), _LONGEST_GAP_SECONDS):
             return False
-        self._drawn_at = now
+        self._drawn_at, self._sent_before = now, sent
         return True
 
 
-class Audience(NamedTuple):
+class Receiver(NamedTuple):
     pace: Pace
     deliver: Callable[[Frame], object]  # not called again until `frame_drawn`
-    dismiss: Callable[[], object]  # the feed has failed; `stop` raises the reason
+    give_up: Callable[[], object]  # the feed has failed; `stop` raises the reason
 
 
 class Feed:
@@ -59,21 +57,28 @@ class Feed:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._log: LogIndex | None = None
+        self._latest: Frame | None = None
         self._notices: tuple[str, ...] = ()
-        self._audience: Audience | None = None
-        self._woken = threading.Event()
+        self._receiver: Receiver | None = None
+        self._has_read, self._woken = threading.Event(), threading.Event()
         self._is_drawing = self._is_stopping = False
         self._failure: Exception | None = None
-        self.latest = self._read()
         self._thread = threading.Thread(target=self._run, name="feed", daemon=True)
         self._thread.start()
 
-    def connect(self, audience: Audience) -> None:
-        self._audience = audience
+    def latest(self) -> Frame:
+        """Waits for the first."""
+        self._has_read.wait()
+        if self._failure and not self._latest:
+            raise self._failure
+        assert self._latest
+        return self._latest
+
+    def connect(self, receiver: Receiver) -> None:
+        self._receiver = receiver
         self.wake()
         if self._failure:
-            audience.dismiss()
+            receiver.give_up()
 
     def frame_drawn(self) -> None:
         self._is_drawing = False
@@ -94,42 +99,45 @@ class Feed:
             self._follow()
         except Exception as error:
             self._failure = error
-            if self._audience:
-                self._audience.dismiss()
+            self._has_read.set()
+            if self._receiver:
+                self._receiver.give_up()
 
     def _follow(self) -> None:
         delivered: Frame | None = None
         pause = _FRAME_SECONDS
         while not self._is_stopping:
-            self.latest = frame = self._read()
+            self._latest = frame = self._read()
+            self._has_read.set()
             is_busy = not delivered or _is_busy(frame, delivered)
             is_urgent = not delivered or _headline(frame) != _headline(delivered)
-            audience = None if self._is_drawing else self._audience
-            if audience and frame != delivered and (audience.pace.allows_frame() or is_urgent):
+            receiver = None if self._is_drawing else self._receiver
+            if receiver and frame != delivered and (receiver.pace.allows_frame() or is_urgent):
                 self._is_drawing, self._notices, delivered = True, (), frame
-                audience.deliver(frame)
-            is_urgent &= self._audience is not None and delivered is not frame
+                receiver.deliver(frame)
+            is_overdue = is_urgent and self._receiver and delivered is not frame
             pause = _FRAME_SECONDS if is_busy else min(pause * 1.1, _IDLE_SECONDS)
-            if not frame.snapshot.behind and self._woken.wait(
-                _URGENT_SECONDS if is_urgent else pause
-            ):
+            seconds = _URGENT_SECONDS if is_overdue else pause
+            if not frame.snapshot.behind and self._woken.wait(seconds):
                 self._woken.clear()
                 pause = _FRAME_SECONDS
 
     def _read(self) -> Frame:
         snapshot = self._session.snapshot()
         self._notices += snapshot.notices
-        if self._log is None or self._log.path != snapshot.log_path:
-            self._log = LogIndex(snapshot.log_path)
-        self._log.catch_up()
-        snapshot = replace(snapshot, notices=self._notices)
-        return Frame(snapshot, self._log, self._log.size, self._log.line_count)
+        log = self._latest.log if self._latest else None
+        if log is None or log.path != snapshot.log_path:
+            log = LogIndex(snapshot.log_path)
+        log.catch_up()
+        return Frame(replace(snapshot, notices=self._notices), log, log.size, log.line_count)
 
 
 def _headline(frame: Frame) -> object:
     """What is shown at once when it changes, whatever the pace."""
     now = frame.snapshot
-    return now.run_id, now.status, now.settled, now.problem and now.problem.log_line
+    error = now.problem and now.problem.log_line
+    is_asking = bool(now.activity and now.activity.waiting_for_input)
+    return now.run_id, now.status, now.settled, error, now.plans, now.trying, is_asking
 
 
 def _is_busy(frame: Frame, before: Frame) -> bool:
