@@ -1,6 +1,7 @@
 """Where buildmedic keeps things, by the XDG base directory specification."""
 
 import os
+import zlib
 from pathlib import Path
 
 BUNDLED = Path(__file__).parent.parent / "profiles"
@@ -22,3 +23,8 @@ def _base(variable: str, default: str) -> Path:
     chosen = os.environ.get(variable, "")
     # The specification says to ignore a relative path.
     return (Path(chosen) if os.path.isabs(chosen) else Path.home() / default) / "buildmedic"
+
+
+def folder_key(folder: str) -> str:
+    """Stands for a folder in a file name. Two folders may, rarely, share one."""
+    return f"{zlib.crc32(os.fsencode(os.path.realpath(folder))):08x}"

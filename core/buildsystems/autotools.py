@@ -78,6 +78,9 @@ class AutotoolsBuild(MakeBuild):
         return step if os.path.isfile(script) else None
 
     def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
+        asked = dict(self._configuration().options)
+        c = compiler_flags.with_compiler(asked.get("CC", ""), c)
+        cxx = compiler_flags.with_compiler(asked.get("CXX", ""), cxx)
         return Setting((("CC", c), ("CXX", cxx)), fresh=not self.in_source)
 
     def add_flags(self, languages: Sequence[Language], flags: Sequence[str]) -> Setting | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -209,10 +209,22 @@ class CMakeBuild(Build):
         entries["CMAKE_CUDA_HOST_COMPILER"] = cuda_host
         if "CUDA_HOST_COMPILER" in self.cache.values:
             entries["CUDA_HOST_COMPILER"] = cuda_host  # FindCUDA's
-        setting = self._with_environment(entries, "OpenMP_*", "CMAKE_ASM_COMPILER")
-        if "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda:
-            return setting
-        return replace(setting, entries=setting.entries[:2])  # CMake warns of an unused entry
+        setting = self._with_environment(entries, "OpenMP_*", "CMAKE_ASM_COMPILER", "*_ARG1")
+        uses_host = "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda
+        # CMake warns of an unused entry.
+        used = setting.entries if uses_host else setting.entries[:2]
+        return replace(setting, entries=(*used, *self._around_compilers()))
+
+    def _around_compilers(self) -> Iterator[tuple[str, str]]:
+        """CMake takes CXX="ccache g++ -m32" as the compiler ccache, and keeps the rest as ARG1."""
+        for language in ("C", "CXX"):
+            name = f"CMAKE_{language}_COMPILER"
+            if rest := self.cache.detected(language, f"{name}_ARG1"):
+                program = os.path.basename(self.cache.detected(language, name) or "")
+                launcher, arguments = compiler_flags.around_compiler(f"{program} {rest}")
+                yield f"{name}_ARG1", " ".join(arguments)
+                if launcher:
+                    yield f"{name}_LAUNCHER", ";".join(launcher)
 
     def set_cuda_compiler(self, nvcc: str) -> Setting:
         entries = {"CMAKE_CUDA_COMPILER": nvcc}

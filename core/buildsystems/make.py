@@ -112,7 +112,8 @@ class MakeBuild(Build):
         arguments = []
         for name, (launcher, old, flags) in self._host_compilers().items():
             new = cxx if "++" in old or name == "CXX" else c
-            arguments.append(_assigning(name, *launcher, shlex.quote(new), *flags))
+            if compiler_flags.foreign_target(old) == compiler_flags.foreign_target(new):
+                arguments.append(_assigning(name, *launcher, shlex.quote(new), *flags))
         variables = self._nvcc_flags(["-ccbin", cuda_host]) if self._uses_nvcc() else ()
         change = Setting(variables=variables, arguments=tuple(arguments))
         return change if arguments or variables else None

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,7 @@ from .ninja import NinjaBuild
 from .reading import editable_files
 
 _LANGUAGES = {"c": "c", "cxx": "cpp", "cuda": "cuda"}
+_COMPILERS = (("c", "CC"), ("cpp", "CXX"), ("cuda", "CUDACXX"))
 
 
 class MesonBuild(Build):
@@ -55,10 +57,9 @@ class MesonBuild(Build):
 
     def _configuration(self) -> Configuration:
         entries = self.entries()
-        compilers = (("c", "CC"), ("cpp", "CXX"), ("cuda", "CUDACXX"))
         commands = [
             f"{shlex.join(words)} {entries.get(f'{language}_args', '')}"
-            for language, variable in compilers
+            for language, variable in _COMPILERS
             if (words := self._compiler(language, variable))
         ]
         found = compiler_flags.configuration(commands, self.build_folder, self.which)
@@ -82,6 +83,23 @@ class MesonBuild(Build):
         except configparser.Error:
             return ()
 
+    def _lists(self) -> Pairs:
+        """meson takes these from CFLAGS and the like, once, and does not record that it did."""
+        return tuple(
+            (option["name"], repr(option["value"]))
+            for option in self._introspected("buildoptions")
+            if re.fullmatch(r"[a-z]+(_link)?_args|(pkg_config|cmake_prefix)_path", option["name"])
+            and option["value"]
+        )
+
+    def _compiler_variables(self) -> dict[str, str]:
+        """Those that give an empty folder the compilers of this one, if they are still there."""
+        if "cross_file" in dict(self._recorded("properties")):
+            return {}
+        commands = ((name, self._compiler(language, name)) for language, name in _COMPILERS)
+        path = self.environment.get("PATH")
+        return {n: shlex.join(c) for n, c in commands if c and shutil.which(c[0], path=path)}
+
     def configure_step(self, setting: Setting) -> Step | None:
         own = self.configure_call
         program = (
@@ -89,6 +107,7 @@ class MesonBuild(Build):
         )
         call = Call(program, ("setup", self.build_folder, self.source_folder), "")
         if setting.fresh:
+            call = with_entries(call, self._lists())
             call = with_entries(call, self._recorded("options"))
             for name, listed in self._recorded("properties"):
                 files = re.findall(r"'([^']*)'", listed)
@@ -98,7 +117,8 @@ class MesonBuild(Build):
         if own and not self.entries():
             call = call.adding(*own.without("").arguments)
         call = with_entries(call, setting.entries)
-        variables = dict([*self.step.variables, *self.call.variables, *setting.variables])
+        variables = self._compiler_variables() if setting.fresh else {}
+        variables.update([*self.step.variables, *self.call.variables, *setting.variables])
         cwd = own.cwd if own else self.source_folder
         return Step("configure", (call.program, *call.arguments), cwd, tuple(variables.items()))
 
@@ -128,7 +148,11 @@ class MesonBuild(Build):
     def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
         """meson reads the variables only in an empty folder."""
         entries = (("cuda_ccbindir", cuda_host),) if "cuda_ccbindir" in self.entries() else ()
-        variables = (("CC", shlex.quote(c)), ("CXX", shlex.quote(cxx)))
+        old = self._compiler_variables()
+        variables = tuple(
+            (name, compiler_flags.with_compiler(old.get(name, ""), shlex.quote(new)))
+            for name, new in (("CC", c), ("CXX", cxx))
+        )
         return Setting(entries, variables, fresh=True)
 
     def set_cuda_compiler(self, nvcc: str) -> Setting:

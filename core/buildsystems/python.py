@@ -60,6 +60,8 @@ class PythonBuild(Build):
         return ("build", *tagged) if driven else tagged
 
     def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
+        c = compiler_flags.with_compiler(self.environment.get("CC", ""), c)
+        cxx = compiler_flags.with_compiler(self.environment.get("CXX", ""), cxx)
         return Setting(variables=(("CC", c), ("CXX", cxx), ("CUDAHOSTCXX", cuda_host)))
 
     def set_cuda_compiler(self, nvcc: str) -> Setting:

@@ -20,7 +20,7 @@ from .culprit import (
     invocation_of,
     owner,
 )
-from .overrides import Override, chosen_by, laid_over, recipient
+from .overrides import FLAG_LISTS, Override, chosen_by, laid_over, scope_of
 from .plan import Plan, Rehearsal
 from .reconfigure import configuring, outermost_configurable, redoing
 from .scripts import mentions
@@ -80,12 +80,14 @@ def plan_of_edits(
 
 def store(case: Case, overrides: tuple[Override, ...]) -> Store:
     step = case.step
-    overrides = tuple(
-        each._replace(was=chosen_by(step, each, case.environment) or each.was)
-        if each.kind not in ("path", "program", "jobs")
-        else each
-        for each in overrides
-    )
+
+    def placed(override: Override) -> Override:
+        if override.kind in ("variable", "entry", "argument"):
+            was = chosen_by(step, override, case.environment) or override.was
+            override = override._replace(was=was)
+        return override._replace(scope=scope_of(step))
+
+    overrides = tuple(map(placed, overrides))
     command = laid_over(step, overrides, case.environment).command
     folder = build_folder(step.command, step.cwd)
     return Store(folder, overrides, command if command != step.command else ())
@@ -140,13 +142,16 @@ def _overrides(case: Case, turned: list[tuple[Build, Setting]]) -> Iterator[Over
             old = build.environment.get(name, "")
             if name == "PATH":
                 yield Override("path", name, value.removesuffix(os.pathsep + old))
+            elif re.fullmatch(FLAG_LISTS, name) and value.startswith(f"{old} ".lstrip()):
+                # The user's own flags are not stored: they may change, or hold a secret.
+                yield Override("flags", name, value.removeprefix(old).strip())
             else:
                 yield Override("variable", name, value)
         if build is not case.build:
             continue
         entries = build.entries()
         yield from (Override("entry", n, v, entries.get(n, "")) for n, v in setting.entries)
-        yield from (Override("argument", recipient(case.step), word) for word in setting.arguments)
+        yield from (Override("argument", build.call.tool, word) for word in setting.arguments)
         if setting.program:
             tool = tool_of(setting.program) or build.call.tool
             named = (

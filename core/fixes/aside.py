@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from .change import Bench
-from .entries import Entry, all_entries, project_lock
+from .entries import Entry, entries_of, project_lock
 from .steps.shelf import Shelf, shelf_of
 
 
@@ -14,8 +14,6 @@ class SetAside(msgspec.Struct, frozen=True):
     path: str
     size: int
     title: str
-    project_root: str
-    applied: float
 
 
 def set_aside(project_root: str | None = None) -> tuple[SetAside, ...]:
@@ -34,12 +32,11 @@ def clean(project_root: str | None = None) -> tuple[SetAside, ...]:
 
 
 def _shelves(project_root: str | None) -> Iterator[tuple[Entry, Shelf]]:
-    for entry in all_entries():
-        if project_root is None or entry.belongs_to(project_root):
-            for _, folder in entry.begun():
-                shelf = shelf_of(Bench(folder, {}, print))
-                if shelf and shelf.disposable and shelf.folder.is_dir():
-                    yield entry, shelf
+    for entry in entries_of(project_root):
+        for _, folder in entry.begun():
+            shelf = shelf_of(Bench(folder, {}, print))
+            if shelf and shelf.disposable and shelf.folder.is_dir():
+                yield entry, shelf
 
 
 def _measured(entry: Entry, shelf: Shelf) -> SetAside:
@@ -48,4 +45,4 @@ def _measured(entry: Entry, shelf: Shelf) -> SetAside:
         for parent, _, files in os.walk(shelf.folder)
         for name in files
     )
-    return SetAside(str(shelf.folder), size, entry.title, entry.project_root, entry.applied)
+    return SetAside(str(shelf.folder), size, entry.title)

@@ -8,8 +8,8 @@ from typing import TypeVar
 import msgspec
 
 from ..errors import UserError
-from ..files import write_atomically
 from .commands import Outcome, run_command
+from .records import read_record, write_record
 
 T = TypeVar("T")
 
@@ -32,12 +32,11 @@ class Bench:
 
     def note(self, name: str, value: object) -> None:
         """Keeps a value for `undo`. Note what is there before changing it."""
-        write_atomically(self.folder / f"{name}.json", msgspec.json.encode(value))
+        write_record(self.folder / f"{name}.json", value)
 
     def recall(self, name: str, shape: type[T]) -> T | None:
         """None if the step was cut off before it made that note."""
-        path = self.folder / f"{name}.json"
-        return msgspec.json.decode(path.read_bytes(), type=shape) if path.exists() else None
+        return read_record(self.folder / f"{name}.json", shape, self.folder.parent)
 
     def run(
         self, command: Sequence[str], cwd: str, variables: Mapping[str, str] | None = None
@@ -65,6 +64,10 @@ class Change(msgspec.Struct, frozen=True):
     def preview(self) -> tuple[str, ...]:
         """The exact commands (each starting with `$ `) and the lines of any unified diff."""
         return ()
+
+    def for_journal(self, secrets: Mapping[str, str]) -> "Change":
+        """What `objection` and `undo` need of it, without these values of secret variables."""
+        return self
 
     def apply(self, bench: Bench) -> None:
         raise NotImplementedError

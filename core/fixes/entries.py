@@ -5,7 +5,7 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from typing import Any
 import msgspec
 
 from ..errors import UserError
-from ..files import make_private_folder, open_private, write_atomically
-from ..locations import state_folder
+from ..files import make_private_folder, open_private
+from ..locations import folder_key, state_folder
 from .change import Change
 from .plan import Plan
+from .records import UnreadableRecordError, read_record, write_record
 
 _FORMAT = 1
 
@@ -27,16 +28,19 @@ class StoredChange(msgspec.Struct, frozen=True):
     fields: dict[str, Any]
 
 
+class _Header(msgspec.Struct, frozen=True):
+    format: int
+
+
 class Entry(msgspec.Struct, frozen=True):
     """A fix that was applied."""
 
     name: str
+    """It holds the keys of both folders, so that a damaged entry troubles no other project."""
     id: str
     title: str
     project_root: str
     build_folder: str
-    applied: float
-    descriptions: tuple[str, ...]
     stored: tuple[StoredChange, ...]
     format: int = _FORMAT
 
@@ -58,10 +62,18 @@ class Entry(msgspec.Struct, frozen=True):
         """The steps that have something to undo, last first."""
         folders = map(self.step_folder, range(len(self.stored)))
         pairs = zip(self.stored, folders, strict=True)
-        return [(_revive(stored), folder) for stored, folder in pairs if folder.is_dir()][::-1]
+        return [(self._revive(stored), folder) for stored, folder in pairs if folder.is_dir()][::-1]
+
+    def _revive(self, stored: StoredChange) -> Change:
+        module, _, name = stored.kind.partition(":")
+        try:
+            kind: type[Change] = getattr(import_module(module, __package__), name)
+            return msgspec.convert(stored.fields, kind)
+        except (ImportError, AttributeError, ValueError, msgspec.ValidationError) as error:
+            raise UnreadableRecordError(self.folder, error) from None
 
     def save(self) -> None:
-        write_atomically(self.folder / "entry.json", msgspec.json.encode(self))
+        write_record(self.folder / "entry.json", self)
 
     def delete(self) -> None:
         (self.folder / "entry.json").unlink(missing_ok=True)
@@ -72,36 +84,33 @@ def journal_folder() -> Path:
     return state_folder() / "fixes"
 
 
-def new_entry(plan: Plan, project_root: str, build_folder: str) -> Entry:
+def new_entry(
+    plan: Plan, project_root: str, build_folder: str, secrets: Mapping[str, str]
+) -> Entry:
     return Entry(
-        name=f"{time.time_ns()}-{os.getpid()}",
+        name=f"{time.time_ns()}-{folder_key(project_root)}-{folder_key(build_folder)}",
         id=plan.id,
         title=plan.title,
         project_root=project_root,
         build_folder=build_folder,
-        applied=time.time(),
-        descriptions=plan.descriptions(),
-        stored=tuple(map(_store, plan.steps)),
+        stored=tuple(_store(step.for_journal(secrets)) for step in plan.steps),
     )
 
 
 def read_entry(name: str) -> Entry | None:
-    path = journal_folder() / name / "entry.json"
-    try:
-        entry = msgspec.json.decode(path.read_bytes(), type=Entry)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except msgspec.DecodeError as error:
-        raise UserError(f"{path} is damaged ({error}); delete its folder to go on") from None
-    if entry.format != _FORMAT:
-        raise UserError(f"{path} was written by another version of buildmedic")
-    return entry
+    folder = journal_folder() / name
+    header = read_record(folder / "entry.json", _Header, folder)
+    if header and header.format != _FORMAT:
+        raise UserError(f"{folder} was written by another version of buildmedic; use that one")
+    return read_record(folder / "entry.json", Entry, folder)
 
 
-def all_entries() -> list[Entry]:
-    """Newest first."""
-    names = os.listdir(journal_folder()) if journal_folder().is_dir() else []
-    return [entry for name in sorted(names, reverse=True) if (entry := read_entry(name))]
+def entries_of(project_root: str | None) -> list[Entry]:
+    """Of one project, or of all. Newest first."""
+    key = folder_key(project_root) if project_root else ""
+    names = sorted((path.name for path in journal_folder().glob(f"*-{key}*")), reverse=True)
+    entries = filter(None, map(read_entry, names))
+    return [entry for entry in entries if not project_root or entry.belongs_to(project_root)]
 
 
 class BusyError(UserError):
@@ -111,11 +120,9 @@ class BusyError(UserError):
 @contextlib.contextmanager
 def project_lock(project_root: str) -> Iterator[None]:
     """Held throughout a fix, so an unfinished entry whose lock is free has lost its process."""
-    import hashlib
-
     folder = state_folder() / "fixes-locks"
     make_private_folder(folder)
-    lock = open_private(folder / hashlib.sha256(os.fsencode(project_root)).hexdigest()[:16])
+    lock = open_private(folder / folder_key(project_root))
     try:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -129,9 +136,3 @@ def project_lock(project_root: str) -> Iterator[None]:
 def _store(change: Change) -> StoredChange:
     module = type(change).__module__.removeprefix(f"{__package__}")
     return StoredChange(f"{module}:{type(change).__name__}", msgspec.to_builtins(change))
-
-
-def _revive(stored: StoredChange) -> Change:
-    module, _, name = stored.kind.partition(":")
-    kind: type[Change] = getattr(import_module(module, __package__), name)
-    return msgspec.convert(stored.fields, kind)

@@ -1,5 +1,6 @@
 """Replaces GPU architectures in flags, settings and build scripts, and no other number."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -44,9 +45,14 @@ def with_stand_ins(text: str, swaps: Mapping[str, str]) -> str:
 
 
 def in_setting(name: str, value: str, swaps: Mapping[str, str]) -> str:
-    """A bare `100` or `10.0` counts only under a name that speaks of architectures."""
-    value = with_stand_ins(value, swaps)
-    return _bare(value, swaps) if re.search(_NAME, name) else value
+    """A bare `100` or `10.0` counts only under a name that speaks of architectures. A path, such
+    as PWD=/builds/sm_100, names none."""
+    if re.search(_NAME, name):
+        return _bare(with_stand_ins(value, swaps), swaps)
+    return "".join(
+        word if os.path.isabs(word) else with_stand_ins(word, swaps)
+        for word in re.split(r"([\s;:=])", value)
+    )
 
 
 def in_script(text: str, swaps: Mapping[str, str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ..machine.git import Git, running_in
 from ..machine.probes import GIT_REDIRECTS, Probes
-from ..runs.secrets import without_credentials
+from ..runs.credentials import without_credentials
 from .change import Bench, FixError
 from .commands import Outcome, run_command
 

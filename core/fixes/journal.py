@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 
 from ..errors import UserError
 from ..files import make_private_folder, write_atomically
+from ..runs.secrets import secrets_of
 from .case import Case
 from .change import Bench, FixError
-from .entries import BusyError, Entry, all_entries, new_entry, project_lock, read_entry
+from .entries import BusyError, Entry, entries_of, new_entry, project_lock, read_entry
 from .plan import Plan
 from .recovery import unfinished_folder
 
@@ -19,7 +20,8 @@ def apply(plan: Plan, case: Case, say: Say) -> Entry:
     """Does all of the plan or none of it. No build may be running in the build folder."""
     if not plan.automatic:
         raise UserError(f"{plan.id} has to be done by hand: {plan.title}")
-    entry = new_entry(plan, case.project_root, case.build.build_folder)
+    secrets = secrets_of(case.environment, (case.step,))
+    entry = new_entry(plan, case.project_root, case.build.build_folder, secrets)
     with project_lock(entry.project_root):
         _mark_unfinished(entry)
         entry.save()
@@ -41,11 +43,8 @@ def apply(plan: Plan, case: Case, say: Say) -> Entry:
 
 def applied_fixes(project_root: str) -> list[Entry]:
     """Newest first."""
-    return [
-        entry
-        for entry in all_entries()
-        if entry.belongs_to(project_root) and not (unfinished_folder() / entry.name).exists()
-    ]
+    entries = entries_of(project_root)
+    return [entry for entry in entries if not (unfinished_folder() / entry.name).exists()]
 
 
 def last_fix(project_root: str) -> Entry | None:
@@ -80,8 +79,8 @@ def roll_back(name: str) -> str | None:
             _take_back(entry, os.environ, _quiet)
     except (BusyError, FileNotFoundError):
         return None  # it is still under way, or has just ended
-    except UserError as error:
-        return str(error)
+    except (OSError, UserError) as error:
+        return f"a fix that was cut off cannot be rolled back: {error}"
     return f'Rolled back "{entry.title}", which was cut off, in {entry.project_root}.'
 
 

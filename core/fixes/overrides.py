@@ -6,42 +6,56 @@ This runs before every build, so it imports little.
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from ..buildsystems.folder import build_folder, main_call
+from ..buildsystems.folder import build_folder, main_call, python_project
 from ..errors import UserError
 from ..files import read_text
-from ..locations import state_folder
+from ..locations import folder_key, state_folder
 from ..runs.request import Request, Step
 
 FORMAT = 1
-_LISTS = r".*(FLAGS|LIBS|LIBRARIES|_ARGS|_args)"
+FLAG_LISTS = r".*(FLAGS|LIBS|LIBRARIES|_ARGS|_args)"
+
+Kind = Literal[
+    "variable",  # sets a variable of the environment
+    "path",  # puts a folder first in one
+    "flags",  # adds words to the end of one
+    "entry",  # sets an option of the command that configures
+    "argument",  # adds a word for the tool `name`
+    "program",  # runs it in place of `was`
+    "jobs",  # a ceiling; or, if `name` is "exactly", a count that replaces `was`
+]
 
 
 class Override(NamedTuple):
-    kind: Literal["variable", "path", "entry", "argument", "program", "jobs"]
-    # Of the variable or configure option; for an argument, its `recipient`. For jobs,
-    # "exactly" if the count replaces `was`, and empty if it is a ceiling.
+    kind: Kind
     name: str
     value: str
     was: str = ""  # what the user had chosen when the fix was made
+    scope: str = ""  # see `scope_of`
+
+    @property
+    def is_variable(self) -> bool:
+        return self.kind in ("variable", "path", "flags")
 
     def describe(self) -> str:
         return {
             "variable": f"{self.name}={self.value}",
             "path": f"{self.name}={self.value}:${self.name}",
+            "flags": f"{self.name}+={self.value}",
             "entry": f"-D{self.name}={self.value}",
             "jobs": f"{self.name or 'at most'} -j{self.value}",
-        }.get(self.kind, self.value)
+        }.get(self.kind, re.sub(r"^--eval=\S+: private override ", "", self.value))
 
     def against(self, chosen: str | None) -> str:
         """The value to use if the user now asks for `chosen`. A new choice of theirs wins; to a
         new list of flags the fix adds its own."""
         if not chosen or chosen in (self.was, self.value):
             return self.value
-        if re.fullmatch(_LISTS, self.name.partition(":")[0]):
+        if re.fullmatch(FLAG_LISTS, self.name.partition(":")[0]):
             added = self.value.removeprefix(self.was).strip()
             return chosen if f" {added} " in f" {chosen} " else f"{chosen} {added}"
         return chosen
@@ -54,16 +68,58 @@ def overrides_folder() -> Path:
 def stored(folder: str) -> tuple[Override, ...]:
     """Those of a build folder, oldest first."""
     found: list[Override] = []
-    for path in sorted(overrides_folder().glob("[0-9]*.json")):
+    for path in sorted(overrides_folder().glob(f"{folder_key(folder)}-*.json")):
         try:
             record = json.loads(path.read_bytes())
-            if record["format"] == FORMAT and record["build_folder"] == os.path.realpath(folder):
-                found += (Override(*fields) for fields in record["overrides"])
+            if record["format"] != FORMAT:
+                raise UserError(f"{path} was written by another version of buildmedic; use that")
+            if record["build_folder"] == os.path.realpath(folder):
+                found += map(_checked, record["overrides"])
         except FileNotFoundError:
             continue
-        except (ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError):
             raise UserError(f"{path} is damaged; delete it to go on") from None
     return tuple(found)
+
+
+def _checked(fields: list[str]) -> Override:
+    override = Override._make(fields)
+    is_text = all(isinstance(field, str) for field in fields)
+    if not is_text or override.kind not in get_args(Kind):
+        raise ValueError(fields)
+    return override
+
+
+def scope_of(step: Step) -> str:
+    """Empty for a command that builds its folder. One that merely runs there, such as `gcc a.c`
+    or `pip install NAME`, is known by what it builds, and shares its fixes with no other."""
+    call = main_call(step.command, step.cwd)
+    operands = call.values("", "-r", "--requirement")
+    if call.tool == "compiler":
+        return next((word for word in operands if "." in word), "")
+    if call.tool == "python" and {"install", "wheel"} & {*operands} and not python_project(call):
+        names = (re.split(r"[\[<>=!~@]", word)[0] for word in operands)
+        return " ".join(os.path.basename(name) for name in names if name != "pip")
+    return ""
+
+
+def in_force(request: Request) -> tuple[str, ...]:
+    """The summary of those that apply to the request."""
+    found = stored(request.build_folder)
+    scopes = {scope_of(step) for step in request.steps} if found else set()
+    return summary(override for override in found if override.scope in scopes)
+
+
+def summary(overrides: Iterable[Override]) -> tuple[str, ...]:
+    """Without what a later fix has replaced, or an option that only repeats a variable."""
+    latest = {(o.kind, o.name, o.kind in ("variable", "entry") or o.value): o for o in overrides}
+    variables = [each for each in latest.values() if each.kind == "variable"]
+
+    def repeats(entry: Override) -> bool:
+        same = (each for each in variables if each.value == entry.value)
+        return any(each.name == entry.name or os.path.isabs(each.value) for each in same)
+
+    return tuple(o.describe() for o in latest.values() if o.kind != "entry" or not repeats(o))
 
 
 def overlay(request: Request, environment: Mapping[str, str] = os.environ) -> tuple[Step, ...]:
@@ -76,8 +132,8 @@ def overlay(request: Request, environment: Mapping[str, str] = os.environ) -> tu
 
 
 def laid_over(step: Step, overrides: tuple[Override, ...], environment: Mapping[str, str]) -> Step:
-    outvoted = set()
-    for override in overrides:
+    outvoted, scope = set(), scope_of(step)
+    for override in (each for each in overrides if each.scope == scope):
         # If CXX names another compiler now, our -DCMAKE_CXX_COMPILER must not beat it either.
         if (
             override.kind != "entry"
@@ -95,7 +151,7 @@ def chosen_by(step: Step, override: Override, environment: Mapping[str, str]) ->
     from ..buildsystems.calls import calls
 
     call = main_call(step.command, step.cwd)
-    if override.kind in ("variable", "path"):
+    if override.is_variable:
         return {**environment, **dict(step.variables), **dict(call.variables)}.get(override.name)
     if override.kind == "entry":
         name = override.name.partition(":")[0]
@@ -116,7 +172,7 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
     if override.kind == "program":
         return _with_program(step, override)
     chosen = chosen_by(step, override, environment)
-    if override.kind == "variable":
+    if override.kind in ("variable", "flags"):
         return amend(step, variables=[(override.name, override.against(chosen))])
     if override.kind == "path":
         folders = filter(None, (override.value, chosen))
@@ -124,20 +180,13 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
     if override.kind == "entry":
         chosen = _cached(step, override.name) if chosen is None else chosen
         return amend(step, entries=[(override.name, override.against(chosen))])
-    if recipient(step) != override.name:
+    if main_call(step.command, step.cwd).tool != override.name:
         return step
     if chosen is None:
         return amend(step, arguments=[override.value])
     name, _, value = override.value.partition("=")
     value = override._replace(name=name, value=value).against(chosen)
     return amend(step, arguments=[f"{name}={value}"])
-
-
-def recipient(step: Step) -> str:
-    """Who takes an argument: make, for any goal; but a compiler only for the same sources."""
-    call = main_call(step.command, step.cwd)
-    sources = [word for word in call.values("") if call.tool == "compiler" and "." in word]
-    return " ".join((call.tool, *sources[:1]))
 
 
 def _cached(step: Step, name: str) -> str | None:

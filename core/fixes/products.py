@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..buildsystems.cmakefolder.externalprojects import external_projects
+from ..projects.root import recorded_source
+
 ASIDE = ".buildmedic-aside"
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".C", ".c++", ".cu")
 
@@ -24,15 +27,16 @@ _BUILD_STAMP = re.compile(r".*-(configure|build|install|test|done)(-\w+\.log)?")
 _KEPT_STAMP = re.compile(r".*-(mkdir|download|update|patch)")
 
 
-def configured_state(folder: str, in_source: bool) -> list[str]:
+def configured_state(folder: str, source: str, in_source: bool) -> list[str]:
     """What CMake or meson, and the builds they drive, have made. No path lies inside another."""
     top = Path(os.path.realpath(folder))
     listed: set[Path] = set()
     found = []
     for parent, folders, files in walk(top):
         names = {*folders, *files}
-        if in_source and parent != top and "CMakeCache.txt" in names:
-            folders.clear()  # another build folder of the same sources
+        is_nested = parent != top and "CMakeCache.txt" in names
+        if is_nested and (in_source or _is_another_build(str(parent), folder, source)):
+            folders.clear()
             continue
         listed.update(_listed_outputs(parent, names))
         for name in sorted(names):
@@ -59,8 +63,8 @@ def objects(folder: str, project_root: str) -> list[str]:
         ):
             folders.clear()
             continue
-        compiled = (name for name in files if name.endswith((".o", ".lo", ".obj")))
-        found += (str(parent / name) for name in compiled if name.partition(".")[0] in stems)
+        named = (parent / name for name in files if name.partition(".")[0] in stems)
+        found += map(str, filter(_is_object, named))
     # setuptools looks only at the finished extension to decide whether to compile.
     found += map(str, Path(os.path.realpath(folder)).glob("build/lib.*/**/*.so"))
     return sorted(found)
@@ -81,6 +85,23 @@ def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
         yield Path(parent), folders, files
 
 
+def _is_another_build(nested: str, folder: str, source: str) -> bool:
+    """The user's own, such as build/debug. A superbuild's sub-build has the same sources too."""
+    recorded = recorded_source(nested)
+    if recorded is None or os.path.realpath(recorded) != os.path.realpath(source):
+        return False
+    return all(os.path.realpath(each.build_folder) != nested for each in external_projects(folder))
+
+
+def _is_object(path: Path) -> bool:
+    """The name is not enough: teapot.obj may be a model, and sim.o a batch job's output."""
+    if path.suffix not in (".o", ".obj", ".lo") or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(200)
+    return not start or b"\0" in start or b"a libtool object file" in start
+
+
 def _is_state(path: Path, siblings: set[str], in_source: bool) -> bool:
     name = path.name
     if "meson-private" in siblings and name in _MESON_FILES:
@@ -96,7 +117,7 @@ def _is_state(path: Path, siblings: set[str], in_source: bool) -> bool:
     home = path.parent
     if home.name.endswith("-build") and home.with_name(home.name[:-5] + "stamp").is_dir():
         return True
-    return not in_source and name.endswith(".o")
+    return not in_source and name.endswith(".o") and _is_object(path)
 
 
 def _is_output(path: Path, listed: set[Path], in_source: bool) -> bool:

@@ -57,7 +57,8 @@ def configuring(
     if not fresh:
         return configure, *redo
     former = build.configure_step(Setting(fresh=True))
-    return StartAfresh(build.build_folder, build.in_source, former), configure, *redo
+    afresh = StartAfresh(build.build_folder, build.source_folder, build.in_source, former)
+    return afresh, configure, *redo
 
 
 def configure_step(build: Build, setting: Setting) -> Step | None:

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from ..buildsystems.answers import Setting, combined
 from ..buildsystems.build import Build
+from ..files import read_text
 from ..machine.compatibility import standard_spelling
 from ..machine.facts import Compiler
 from . import conda
 from .adjust import plan_for
 from .case import Case
-from .change import Change
-from .culprit import Invocation, configurable, failed_configuring, failed_invocation, owner
+from .change import Advice, Change
+from .culprit import Invocation, configurable, failed_configuring, failed_invocation, inside, owner
 from .plan import Plan, Rehearsal
 from .scripts import edits, mentions, replaced, without_comments
 from .settings import first_on_path
@@ -33,6 +34,8 @@ _BARE_CALL = r"(?m)^\s+@?(\S*ccache\s+)?(g\+\+|gcc|c\+\+|cc)\s"
 def switch_plan(
     case: Case, id: str, compiler: Compiler, first: Sequence[Change] = ()
 ) -> Plan | None:
+    if advice := _left_to_toolchain_file(case, compiler):
+        return Plan(id, f"Build with {compiler.label}", (advice,))
     steps = [*first]
     cc, cxx = compiler.cc or "", compiler.cxx or ""
     if scripts := conda.wrappers(case, compiler):
@@ -86,6 +89,23 @@ def _standard_to_raise(case: Case, compiler: Compiler) -> Standard | None:
         return None
     standard = needed_standard(case, compiler)
     return standard if standard and standard.is_beyond(compiler) else None
+
+
+def _left_to_toolchain_file(case: Case, compiler: Compiler) -> Advice | None:
+    """One that names the compiler beats whatever CMake is told. It is not ours to edit if other
+    projects may share it; and if it cross-compiles, this compiler builds for the wrong machine."""
+    build = owner(case)
+    name = build.entries().get("CMAKE_TOOLCHAIN_FILE", "")
+    places = (os.path.join(folder, name) for folder in (build.build_folder, build.source_folder))
+    path = next(filter(os.path.isfile, places), "")
+    text = without_comments(read_text(path)) if path else ""
+    if not re.search(r"(?i:set)\s*\(\s*CMAKE_(C|CXX)_COMPILER\s", text):
+        return None
+    if re.search(r"(?i:set)\s*\(\s*CMAKE_SYSTEM_NAME\b", text):
+        return Advice(f"{path} cross-compiles: name a compiler for its target there")
+    if inside(path, case.project_root) and re.search(_SET_COMPILER, text):
+        return None
+    return Advice(f"Name {compiler.path} in {path}, and configure in an empty build folder")
 
 
 def _hard_coded(case: Case, cc: str, cxx: str) -> tuple[EditFile, ...]:

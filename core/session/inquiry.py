@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 from ..analysis.findings import Findings
 from ..background import Task
-from ..errors import UserError
-from ..fixes.overrides import stored
+from ..fixes.overrides import in_force
 from ..fixes.propose import propose
 from ..jobs.activity import read_activity
 from ..runs.folder import Status
@@ -49,7 +48,7 @@ class Inquiry:
         self._estimate: tuple[float, float | None] = (0.0, None)
         self._last: Snapshot | None = None
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, shows_machine: bool) -> Snapshot:
         last = self._last
         if last and last.settled and not (last.pending or last.trying or last.orphans):
             return last
@@ -61,7 +60,7 @@ class Inquiry:
             self._has_ended, None if not ending or ending.stopped else ending.exit_code
         )
         findings = self._reading.findings
-        is_surveyed = self._advance_survey(findings)
+        is_surveyed = self._advance_survey(findings, shows_machine)
         figured = self._advance_figures()
         needs_survey = bool(findings.failures or findings.remarks)
         settled = self._reading.finished and bool(figured) and (is_surveyed or not needs_survey)
@@ -117,21 +116,23 @@ class Inquiry:
         return self._status not in ("running", "unknown")
 
     def _stored_overrides(self) -> tuple[str, ...]:
-        return tuple(one.describe() for one in stored(self.run.request.build_folder))
+        return in_force(self.run.request)
 
-    def _advance_survey(self, findings: Findings) -> bool:
+    def _advance_survey(self, findings: Findings, shows_machine: bool) -> bool:
         """Whether the survey is up to date. Configuring changes the facts, so there are several."""
         if self._surveying:
             if not self._surveying.wait(0):
                 return False
-            try:
-                self.survey = self._surveying.result()
-            except UserError as error:
-                self._tell(str(error))
+            told, self.survey = self.survey.obstacle, self._surveying.result()
+            if self.survey.obstacle and self.survey.obstacle != told:
+                self._tell(self.survey.obstacle)
             self._surveying = None
         failures = min(len(findings.failures), 2)
         moment = (self.run.current_step(), self._reading.finished, failures)
-        if moment == self._surveyed or (self._surveys_only_failures and not failures):
+        is_unseen = self._has_ended and self.survey.record and not shows_machine
+        has_nothing_to_explain = self._status != "failed" and not (failures or findings.remarks)
+        is_needless = has_nothing_to_explain and (self._surveys_only_failures or is_unseen)
+        if moment == self._surveyed or is_needless:
             return True
         if self._has_ended and not self._reading.finished:
             return False

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from buildmedic.core.fixes.gencodes import in_script, stand_ins
+from buildmedic.core.fixes.gencodes import in_script, in_setting, stand_ins
 from buildmedic.core.machine.releases import cuda_release
 
 
@@ -62,3 +62,9 @@ def test_whatever_the_text_only_that_number_changes():
     for _ in range(3000):
         text = "".join(chance.choices(pieces, k=14))
         assert in_script(text, {"100": "86"}).replace("86", "100") == text
+
+
+def test_a_path_in_a_setting_names_no_architecture():
+    flags = "-I /opt/sm_100 -arch=sm_"
+    assert in_setting("FLAGS", f"{flags}100", {"100": "90"}) == f"{flags}90"
+    assert in_setting("PWD", "/builds/sm_100", {"100": "90"}) == "/builds/sm_100"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from buildmedic.core.fixes.overrides import Override, laid_over
+from buildmedic.core.fixes.overrides import Override, laid_over, scope_of, summary
 from buildmedic.core.runs.request import Step
 
 COMPILER = Override("entry", "CMAKE_CXX_COMPILER", "g++-12", was="g++-7")
@@ -53,5 +53,33 @@ def test_a_compiler_exported_since_is_not_beaten_by_the_stored_option(tmp_path):
 @pytest.mark.parametrize(("source", "last_word"), [("a.c", "-lm"), ("b.c", "b.c")])
 def test_a_compilers_argument_is_for_the_same_source_only(tmp_path, source, last_word):
     step = Step("build", ("gcc", source), str(tmp_path))
-    stored = (Override("argument", "compiler a.c", "-lm"),)
+    stored = (Override("argument", "compiler", "-lm", scope="a.c"),)
     assert laid_over(step, stored, {}).command[-1] == last_word
+
+
+@pytest.mark.parametrize(
+    ("typed", "applies"),
+    [("pip install -v old==1", True), ("pip install other", False), ("make", False)],
+)
+def test_a_fix_for_a_package_from_an_index_reaches_nothing_else(tmp_path, typed, applies):
+    def step(command):
+        return Step("build", tuple(command.split()), str(tmp_path))
+
+    stored = (Override("variable", "CC", "gcc-9", scope=scope_of(step("pip install old"))),)
+    assert bool(laid_over(step(typed), stored, {}).variables) == applies
+
+
+@pytest.mark.parametrize(("exported", "used"), [("", "-fPIC"), ("-O0", "-O0 -fPIC")])
+def test_flags_are_added_to_those_of_the_day(tmp_path, exported, used):
+    stored = (Override("flags", "CFLAGS", "-fPIC"),)
+    step = laid_over(Step("build", ("make",), str(tmp_path)), stored, {"CFLAGS": exported})
+    assert dict(step.variables) == {"CFLAGS": used}
+
+
+def test_the_summary_says_each_thing_once():
+    stored = [
+        Override(kind, name, path)
+        for path in ("/bin/g++-11", "/bin/g++-12")
+        for kind, name in (("variable", "CXX"), ("entry", "CMAKE_CXX_COMPILER"))
+    ]
+    assert summary([*stored, JOBS]) == ("CXX=/bin/g++-12", "at most -j4")

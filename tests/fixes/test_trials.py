@@ -57,3 +57,11 @@ def test_a_missing_header_names_its_package_and_installs_nothing(tmp_path):
     project.fails("make", cause="header-missing")
     done = project.buildmedic("fix", "install-package", "--yes")
     assert done.returncode == 1 and "conda install -c conda-forge zlib" in done.stdout
+
+
+def test_a_job_that_writes_module_files_is_not_replayed(tmp_path):
+    makefile = "a.o: a.cc\n\t$(CXX) -std=c++20 -fmodules-ts -Wall -Werror -c a.cc\n"
+    source = "export module a;\nvoid f() { int unused; }\n"
+    project = Project(tmp_path, {"Makefile": makefile, "a.cc": source})
+    project.fails("make", cause="warning-as-error")
+    assert project.offers()[0]["trial"] == "untried"

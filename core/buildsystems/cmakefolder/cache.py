@@ -11,9 +11,11 @@ from ...files import read_text
 
 _ENTRY = re.compile(r'(?m)^("[^"\n]*"|[^#/\n:=][^\n:=]*):(\w+)=(.*)')
 _UNDECLARED = "//No help, variable specified on the command line.\n"
+# A project may hide an option that the user gave. Results of checks are 1 or empty, never ON.
+_SWITCH = re.compile(r"(?!CMAKE_)(\w+_)?(WITH|USE|ENABLE|BUILD)_\w+=(ON|OFF)")
 # CMake finds these beside the compiler, and must find them anew beside another.
 _TOOLCHAIN = re.compile(
-    r"CMAKE_(\w+_COMPILER_(AR|RANLIB|CLANG_SCAN_DEPS|ARG1)|ADDR2LINE|AR|DLLTOOL|LINKER|MT|NM"
+    r"CMAKE_(\w+_COMPILER_(AR|RANLIB|CLANG_SCAN_DEPS)|ADDR2LINE|AR|DLLTOOL|LINKER|MT|NM"
     r"|OBJCOPY|OBJDUMP|RANLIB|READELF|STRIP|TAPI)"
 )
 
@@ -52,7 +54,8 @@ class Cache:
         option as chosen, so defaults and found paths are kept; only what is no choice is left out.
         """
         for name, (kind, value) in self.entries.items():
-            if kind in ("INTERNAL", "STATIC") or value.endswith("NOTFOUND"):
+            is_hidden = kind in ("INTERNAL", "STATIC") and not _SWITCH.fullmatch(f"{name}={value}")
+            if is_hidden or value.endswith("NOTFOUND"):
                 continue
             if any(fnmatchcase(name, pattern) for pattern in forget):
                 continue

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ...buildsystems.flags import foreign_target
 from ...machine.compatibility import accepts_host, major, numbers, standard_number, takes_standard
 from ...machine.facts import Compiler
 from ..case import Case
@@ -27,7 +28,12 @@ def switch_compiler(case: Case) -> Iterator[Plan]:
     present = {
         major(each.version) for each in case.facts.compilers if each.family == "gcc" and each.cxx
     }
-    if version and version not in present and (plan := _install(case, version)):
+    if (
+        version
+        and version not in present
+        and not _target(case)
+        and (plan := _install(case, version))
+    ):
         yield plan
 
 
@@ -59,6 +65,18 @@ def _of_failed_job(case: Case) -> Compiler | None:
     return None
 
 
+def _target(case: Case) -> str:
+    """A compiler for another machine would pass its trial, and build the wrong thing."""
+    job, current = failed_invocation(case), _in_use(case)
+    names = (
+        case.detail("compiler"),
+        job.words[0] if job else None,
+        *(program for _, program in case.facts.used.missing),
+        current.path if current else None,
+    )
+    return foreign_target(next(filter(None, names), ""))
+
+
 def _others(case: Case) -> list[Compiler]:
     """The system's before conda's, then the same family, then the newest."""
     used, current = case.facts.used, _in_use(case)
@@ -69,7 +87,9 @@ def _others(case: Case) -> list[Compiler]:
         same = (os.path.realpath(each.path) == os.path.realpath(compiler.path) for each in roles)
         return missing or not roles or not all(same)
 
-    whole = (each for each in case.facts.compilers if each.cc and each.cxx and is_new(each))
+    target = _target(case)
+    suited = (each for each in case.facts.compilers if foreign_target(each.path) == target)
+    whole = (each for each in suited if each.cc and each.cxx and is_new(each))
     family = current.family if current else "gcc"
     newest = sorted(whole, key=lambda each: numbers(each.version), reverse=True)
     return sorted(newest, key=lambda each: (each.origin == "conda", each.family != family))

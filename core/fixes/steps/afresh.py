@@ -1,9 +1,13 @@
 """Starts a build folder afresh. The folder itself stays, as the user's shell may be inside it."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...runs.request import Step
+from ...runs.secrets import restore, withhold
 from ..change import Bench, Change, FixError
 from ..products import ASIDE, configured_state
 from .shelf import remove, shelf_of, shelve
@@ -11,9 +15,12 @@ from .shelf import remove, shelf_of, shelve
 
 class StartAfresh(Change, frozen=True):
     folder: str
+    source: str
     in_source: bool = False
     former: Step | None = None
     """Configures an empty folder the way this one is now."""
+    withheld: tuple[str, ...] = ()
+    """The secret variables that were taken out of `former`."""
 
     def describe(self) -> str:
         what = "CMake's own files and binaries" if self.in_source else "what the build made"
@@ -22,9 +29,13 @@ class StartAfresh(Change, frozen=True):
             "your own files and finished downloads stay"
         )
 
+    def for_journal(self, secrets: Mapping[str, str]) -> Change:
+        former = withhold((self.former,), secrets)[0] if self.former else None
+        return replace(self, former=former, withheld=tuple(secrets))
+
     def apply(self, bench: Bench) -> None:
         bench.note("folders", [parent for parent, _, _ in os.walk(os.path.realpath(self.folder))])
-        shelve(self.folder, configured_state(self.folder, self.in_source), bench)
+        shelve(self.folder, self._state(), bench)
 
     def verify(self, bench: Bench) -> None:
         if os.path.exists(os.path.join(self.folder, "CMakeCache.txt")):
@@ -52,16 +63,20 @@ class StartAfresh(Change, frozen=True):
             return f"part of what was set aside in {shelf.folder} has been deleted; delete the rest"
         return None
 
+    def _state(self) -> list[str]:
+        return configured_state(self.folder, self.source, self.in_source)
+
     def _configure_as_before(self, bench: Bench) -> None:
         """For when the state that was set aside has been cleaned away."""
-        if self.former and configured_state(self.folder, self.in_source):
+        if self.former and self._state():
+            (former,) = restore((self.former,), self.withheld, bench.environment)
             bench.say(f"The old build state is gone; configuring {self.folder} as it was before")
             self._clear(bench)
-            bench.run(self.former.command, self.former.cwd, dict(self.former.variables))
+            bench.run(former.command, former.cwd, dict(former.variables))
 
     def _clear(self, bench: Bench) -> None:
         old_folders = {os.path.realpath(self.folder), *(bench.recall("folders", list[str]) or ())}
-        for path in configured_state(self.folder, self.in_source):
+        for path in self._state():
             remove(Path(path))
             for parent in Path(path).parents:
                 if str(parent) in old_folders or any(parent.iterdir()) or _is_cwd(parent):

@@ -1,18 +1,26 @@
 """Runs CMake, meson or a configure script, and checks the result: they exit 0 after ignoring a
 setting, or after dropping others."""
 
+import hashlib
 import os
 import re
+from collections.abc import Mapping
+
+from msgspec.structs import replace
 
 from ...buildsystems.answers import Pairs, Setting
 from ...buildsystems.build import Build
 from ...buildsystems.locate import locate
+from ...runs.credentials import is_secret
 from ...runs.request import Step
+from ...runs.secrets import holds_any, withhold
 from ..change import Bench, Change, FixError
 from ..commands import shown
 from ..culprit import invocation_of
 
 _ON = r"(?i)on|true|yes|y|1"
+# Dozens of these are in every cache, and would bury the options that the user chose.
+_ROUTINE = r"-DCMAKE_(\w+:\w+=|(\w+_FLAGS_[A-Z]+|INSTALL_\w+DIR|SKIP_\w+|\w+_MAKEFILE):.*)"
 
 
 class Configure(Change, frozen=True):
@@ -38,7 +46,15 @@ class Configure(Change, frozen=True):
         return f"Configure {self.folder} " + (f"with {settings}" if settings else "again")
 
     def preview(self) -> tuple[str, ...]:
-        return (shown(self.step.command, self.step.cwd, dict(self.step.variables)),)
+        words = [word for word in self.step.command if not re.fullmatch(_ROUTINE, word)]
+        line = shown(words, self.step.cwd, dict(self.step.variables))
+        if routine := len(self.step.command) - len(words):
+            return line, f"It also repeats {routine} of CMake's own CMAKE_* settings, unchanged."
+        return (line,)
+
+    def for_journal(self, secrets: Mapping[str, str]) -> Change:
+        kept = tuple(option for option in self.kept if not holds_any(option[1], secrets))
+        return replace(self, step=withhold((self.step,), secrets)[0], kept=kept)
 
     def apply(self, bench: Bench) -> None:
         before = self._build(bench).entries()
@@ -102,7 +118,8 @@ class Configure(Change, frozen=True):
         """The settings that undoing would replace."""
         build = self._build(bench)
         if self.fresh:
-            return {n.partition(":")[0]: v for n, v in build.configuration().options}
+            options = ((n.partition(":")[0], v) for n, v in build.configuration().options)
+            return {name: _disguised(name, value) for name, value in options}
         entries = build.entries()
         return {name: entries[name] for name, _ in self.entries if name in entries}
 
@@ -118,3 +135,9 @@ class Configure(Change, frozen=True):
     def _is_undeclared(self, name: str, bench: Bench) -> bool:
         """Only an option that came from a command line is listed without a type."""
         return name in dict(self._build(bench).configuration().options)
+
+
+def _disguised(name: str, value: str) -> str:
+    """A secret is only ever compared, and its digest will do for that."""
+    digest = hashlib.sha256(os.fsencode(value)).hexdigest()[:6]
+    return f"<secret {digest}>" if is_secret(name, value) else value

@@ -24,6 +24,10 @@ class Shelf(msgspec.Struct, frozen=True):
     def folder(self) -> Path:
         return Path(self.home, ASIDE, self.name)
 
+    def place_of(self, path: str) -> Path:
+        """Under another ending, or a makefile's `find . -name '*.o'` would link it."""
+        return self.folder / f"{path}.aside"
+
     def is_newer(self, path: str) -> bool:
         return os.lstat(path).st_mtime_ns > self.made
 
@@ -37,13 +41,13 @@ class Shelf(msgspec.Struct, frozen=True):
         )
 
     def holds_all(self) -> bool:
-        return all(os.path.lexists(self.folder / path) for path in self.paths)
+        return all(os.path.lexists(self.place_of(path)) for path in self.paths)
 
     def restore(self) -> None:
         for path in self.paths:
-            if os.path.lexists(self.folder / path):
+            if os.path.lexists(self.place_of(path)):
                 remove(Path(self.home, path))
-                _move(self.folder / path, Path(self.home, path))
+                _move(self.place_of(path), Path(self.home, path))
         self.discard()
 
     def discard(self) -> None:
@@ -62,7 +66,7 @@ def shelve(home: str, paths: Iterable[str], bench: Bench, disposable: bool = Tru
         shelf.folder.mkdir(parents=True)
         shelf.folder.with_name(".gitignore").write_text("*\n")
     for path in relative:
-        _move(Path(home, path), shelf.folder / path)
+        _move(Path(home, path), shelf.place_of(path))
     bench.note("shelved", True)
 
 

@@ -4,12 +4,14 @@ import json
 import os
 import shlex
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...files import write_atomically
+from ...locations import folder_key
 from ..change import Bench, Change, FixError
 from ..commands import shown
-from ..overrides import FORMAT, Override, overrides_folder, stored
+from ..overrides import FORMAT, Override, overrides_folder, stored, summary
 
 
 class Store(Change, frozen=True):
@@ -19,20 +21,18 @@ class Store(Change, frozen=True):
     """The user's command as it will run from now on, if that differs."""
 
     def describe(self) -> str:
-        settings = ", ".join(dict.fromkeys(override.describe() for override in self.overrides))
+        settings = ", ".join(summary(self.overrides))
         return f"From now on, build {self.build_folder} with {settings}"
 
     def preview(self) -> tuple[str, ...]:
-        exports = (
-            f"$ export {each.name}={shlex.quote(each.value)}"
-            + (f':"${each.name}"' if each.kind == "path" else "")
-            for each in self.overrides
-            if each.kind in ("variable", "path")
-        )
+        exports = (_export(each) for each in self.overrides if each.is_variable)
         return (*exports, shown(self.command)) if self.command else tuple(exports)
 
+    def for_journal(self, secrets: Mapping[str, str]) -> Change:
+        return Store(self.build_folder, ())
+
     def apply(self, bench: Bench) -> None:
-        path = overrides_folder() / f"{time.time_ns()}.json"
+        path = overrides_folder() / f"{folder_key(self.build_folder)}-{time.time_ns()}.json"
         bench.note("path", str(path))
         record = {
             "format": FORMAT,
@@ -48,3 +48,9 @@ class Store(Change, frozen=True):
     def undo(self, bench: Bench) -> None:
         if path := bench.recall("path", str):
             Path(path).unlink(missing_ok=True)
+
+
+def _export(override: Override) -> str:
+    name, value = override.name, shlex.quote(override.value)
+    spelling = {"path": f'{value}:"${name}"', "flags": f'"${name} "{value}'}
+    return f"$ export {name}={spelling.get(override.kind, value)}"

@@ -57,8 +57,10 @@ class ConfigureTrial(Rehearsal, frozen=True):
 
     def _copy(self, mirror: Mirror, sources: str, cancel: threading.Event) -> None:
         build = self.build
-        state = configured_state(build.build_folder, True) if build.in_source else None
-        mirror.fill(sources, cancel, leave_out=[build.build_folder] if state is None else state)
+        made = [build.build_folder]
+        if build.in_source:
+            made = configured_state(build.build_folder, build.source_folder, in_source=True)
+        mirror.fill(sources, cancel, leave_out=made)
         # Sources that were downloaded lie in a build folder.
         for folder in (build.source_folder, *Path(build.build_folder).glob("_deps/*-src")):
             if not mirror.of(str(folder)).exists():

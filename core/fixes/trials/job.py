@@ -1,6 +1,7 @@
 """Repeats the failed compile or link with a change, writing only to scratch space."""
 
 import difflib
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -15,11 +16,16 @@ Tweak = Callable[[Invocation], Invocation]
 UNKNOWN_COMMAND = Verdict("untried", "the failed command is not known")
 
 # Options that name a file to write: with the next word, and within their own.
-_WRITES_NEXT = r"-o|--output(-file)?|-M[FTQJ]|--?(keep-dir|odir|dumpdir|dumpbase|aux-info|time)"
+_WRITES_NEXT = (
+    r"-o|--output(-file)?|-M[FTQJ]"
+    r"|--?(keep-dir|odir|dumpdir|dumpbase|aux-info|time|serialize-diagnostics)"
+)
 _WRITES = (
     r"-o(?!pt|penmp).+|-M[FTQJ].+|-M?MD|-MP|-Wp,-M.*|--output(-file)?=.*"
     r"|--?(save-temps|keep|ftime-trace|fdump-|fdeps-|fmodule-output|fopt-info|time=).*"
+    r"|-f(optimization-record-file|profile-note|proc-stat-report|diagnostics-format)=.*"
 )
+_WRITES_MODULES = r"^\S*fortran| -fmodules-ts\b| -fmodule-mapper="
 _LINKER_WRITES = r"--?(Map|dependency-file|out-implib|thinlto-cache-dir)"
 
 
@@ -30,6 +36,8 @@ class JobTrial(Rehearsal, frozen=True):
         job = failed_invocation(case)
         if job is None:
             return UNKNOWN_COMMAND
+        if re.search(_WRITES_MODULES, " ".join((os.path.basename(job.words[0]), *job.words[1:]))):
+            return Verdict("untried", "the job writes module files into the build folder")
         outcome = replay(self.tweak(job), scratch / "out", case, cancel)
         return verdict(outcome, job, scratch, case, cancel)
 
