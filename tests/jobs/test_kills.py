@@ -37,7 +37,7 @@ def test_a_kill_by_someone_else_is_not_put_down_to_the_kernel(project):
 
 @pytest.mark.parametrize("has_proc", [True, False])
 def test_the_job_that_ends_as_the_counter_rises_is_the_victim(project, monkeypatch, has_proc):
-    """Making the kernel really kill would take a control group, and so root."""
+    """Not every machine lets test_real_limit.py make the kernel kill."""
     buildmedic("true", cwd=project)
     run, counters = latest_run(), [limits.OomKills(3, 40)]
     monkeypatch.setattr(limits, "oom_kills", lambda: counters[-1])
