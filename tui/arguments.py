@@ -24,6 +24,12 @@ _JSON = _flag("--json", "print one JSON object and nothing else")
 _PROFILE = _value("--profile", "NAME", "use this profile, not the one recognised")
 _YES = _flag("-y --yes", "do not ask first")
 _RUN = _value("run", "RUN", "an id from `runs`, or its end; default: the latest here", nargs="?")
+_CONFIGURING = (
+    _value(
+        "-D", "NAME=VALUE", "without COMMAND: configure with this", action="append", dest="define"
+    ),
+    _value("--configure", "OPTIONS", "without COMMAND: other configure options", action="append"),
+)
 _BUILDING = (
     _PLAIN,
     _PROFILE,
@@ -31,10 +37,7 @@ _BUILDING = (
     _value("--launcher", "NAME", "first set up ccache, sccache, distcc or icecc, as a fix"),
     _value("--then", "COMMAND", "run this after a good build; repeatable", action="append"),
     _value("--step", "NAME[=ARGS]", "without COMMAND: add a step of the profile", action="append"),
-    _value(
-        "-D", "NAME=VALUE", "without COMMAND: configure with this", action="append", dest="define"
-    ),
-    _value("--configure", "OPTIONS", "without COMMAND: other configure options", action="append"),
+    *_CONFIGURING,
 )
 _COMMAND = _value("command", "COMMAND", "any build command", nargs=argparse.REMAINDER)
 
@@ -79,7 +82,11 @@ SUBCOMMANDS = {
             _YES,
         ),
     ),
-    "doctor": Subcommand("check machine and project without building", "doctor", (_PROFILE, _JSON)),
+    "doctor": Subcommand(
+        "check machine and project without building",
+        "doctor -DWITH_GPU=ON",
+        (_PROFILE, *_CONFIGURING, _JSON),
+    ),
     "watch": Subcommand(
         "build, and build again whenever an input changes",
         "watch --then 'ctest --test-dir build -R parser' ninja -C build",
@@ -152,8 +159,11 @@ def parse(words: list[str], options: argparse.Namespace) -> None:
         parser.parse_args(rest[1:], options)
         _without_dashes(options)
         options.module = name
-        if options.detach or (options.json and _JSON not in entry.arguments):
-            parser.error(f"{name} takes no {'--detach' if options.detach else '--json'}")
+        taken = {*(names for names, _ in entry.arguments), "-C"}
+        for names, details in TOP_LEVEL:
+            is_given = getattr(options, details.get("dest", names[2:].replace("-", "_")), None)
+            if is_given and names not in (*taken, "--plain"):
+                parser.error(f"{name} takes no {names}")
 
 
 def _parser(
@@ -176,7 +186,7 @@ def _with_values_joined(words: list[str]) -> list[str]:
         if word in takes_value:
             value = list(islice(rest, 1))
             joined += ["=".join([word, *value])] if word == "--configure" else [word, *value]
-        elif word == "watch" or (word.startswith("-") and word != "--"):
+        elif word in SUBCOMMANDS or (word.startswith("-") and word != "--"):
             joined.append(word)
         else:
             return [*joined, word, *rest]

@@ -4,6 +4,7 @@ A build starts before anything heavy is imported, here and in what this imports.
 """
 
 import os
+import resource
 import signal
 import sys
 from argparse import Namespace
@@ -16,13 +17,14 @@ from ..core.fixes.recovery import recover
 from .arguments import parse
 from .text.output import say, write_json
 
+_M_ARENA_MAX = -8
+
 
 def main() -> NoReturn:
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    _prepare_streams()
+    _fit_address_space()
     try:
         exit_code = _run(sys.argv[1:])
-        sys.stdout.flush()
     except KeyboardInterrupt:
         exit_code = 128 + signal.SIGINT
     except BrokenPipeError:
@@ -30,9 +32,38 @@ def main() -> NoReturn:
     except OSError as error:
         exit_code = 1
         with suppress(OSError):
-            say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            say(
+                f"{error.filename}: {error.strerror}"
+                if error.filename
+                else f"cannot write: {error.strerror}"
+            )
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "new thread" not in str(error):
+            raise
+        exit_code = 1
+        say("out of memory or threads (see `ulimit -v -u`); any build goes on, as `runs` shows")
     # Probes may still be running in threads, and nothing of theirs is worth waiting for.
     os._exit(exit_code)
+
+
+def _prepare_streams() -> None:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if stream := getattr(sys, name):
+            stream.reconfigure(errors="replace")
+        else:
+            # It was closed. Opening takes its number, which a file of ours would get otherwise.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+
+
+def _fit_address_space() -> None:
+    """Under `ulimit -v`, common on login nodes, glibc's 64 MB arena a thread would use it up."""
+    if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] > 0:
+        import ctypes
+        import threading
+
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        threading.stack_size(2 << 20)
 
 
 def _run(words: list[str]) -> int:

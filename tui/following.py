@@ -10,6 +10,7 @@ import time
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..core.background import Task
@@ -39,7 +40,7 @@ def wants_live_view(options: Namespace) -> bool:
 def follow_live(session: RunSession) -> int:
     from .live.opening import show
 
-    session.shows_gpus = True
+    session.shows_machine = True
     try:
         show(session)
     finally:
@@ -70,9 +71,9 @@ def follow_plain(
             write_lines([news.popleft() for _ in range(len(news))], sys.stderr)
 
     interrupts.aim_at(run)
-    analysis = Task(lambda: _analyse(open_session(), run, news))
     # With JSON a prompt must still be seen, and standard output is taken.
     relay = Relay(run, (2 if os.isatty(2) else None) if as_json else 1, owns_build)
+    analysis = Task(lambda: _analyse(open_session(), run, news, relay))
     relay.pass_through(tell_news)
     interrupts.restore()
     analysis.wait(threading.TIMEOUT_MAX)
@@ -119,12 +120,14 @@ def conclusion(
 
 
 def finish(snapshot: Snapshot, as_json: bool, **more: object) -> int:
-    if as_json:
-        from .text.json_view import snapshot_json
+    # If the output cannot be written, the exit code is all that is left to give.
+    with suppress(OSError):
+        if as_json:
+            from .text.json_view import snapshot_json
 
-        write_json(snapshot_json(snapshot) | more)
-    else:
-        print_summary(snapshot)
+            write_json(snapshot_json(snapshot) | more)
+        else:
+            print_summary(snapshot)
     return exit_code_of(snapshot)
 
 
@@ -161,7 +164,7 @@ def _say_notices(snapshot: Snapshot) -> None:
         say(notice)
 
 
-def _analyse(session: RunSession, run: Run, news: deque[Line]) -> Snapshot:
+def _analyse(session: RunSession, run: Run, news: deque[Line], relay: Relay) -> Snapshot:
     told: set[str] = set()
     session.stays_with = run.id
 
@@ -176,6 +179,8 @@ def _analyse(session: RunSession, run: Run, news: deque[Line]) -> Snapshot:
 
     def has_ended(now: Snapshot) -> bool:
         gather_news(now)
+        if now.activity and now.activity.waiting_for_input:
+            relay.build_waits_for_input()
         return now.run_id == run.id and now.status != "running"
 
     is_quick = session.wait_until(has_ended).status == "passed" and not session.watching

@@ -3,20 +3,24 @@
 It works from the moment the build starts, so it imports little.
 """
 
+import errno
+import io
 import os
 import select
 import signal
-import termios
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from types import FrameType
 
 from ..core.recorder import control
 from ..core.recorder.launch import Terminal
 from ..core.runs.folder import Run
-from .text.output import is_in_foreground
+from .keyboard import Keyboard
+from .text.output import say
 
 _CHUNK = 1 << 18
+_PROMPT_ENDS = (b": ", b"? ", b"] ", b") ", b"> ")
+_END_OF_INPUT = b"\x04"
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.04
 
 
@@ -43,78 +47,73 @@ class Interrupts:
             control.interrupt(self._run, number)
 
 
-def own_terminal(shares_stdin: bool) -> Terminal:
+def own_terminal(shared: tuple[int, ...] = ()) -> Terminal:
     with suppress(OSError):
         columns, rows = os.get_terminal_size(1)
         if columns and rows:
-            return Terminal(rows, columns, shares_stdin)
-    return Terminal(shares_stdin=shares_stdin)
+            return Terminal(rows, columns, shared)
+    return Terminal(shared=shared)
 
 
 class Relay:
     def __init__(self, run: Run, output: int | None, owns_build: bool) -> None:
         """`output` is a descriptor. If it breaks, a build that we own gets SIGPIPE."""
         self._run, self._output, self._owns_build = run, output, owns_build
+        self._keyboard = Keyboard()
         self.is_mid_line = False
+        # In a pipeline the keys may be a pager's, so they are taken only once the build asks.
+        self.is_asked = os.isatty(1)
 
     def pass_through(self, between_lines: Callable[[], None]) -> None:
         """Until the run is over and all its output is out."""
-        with self._run.log_path.open("rb", buffering=0) as log, self._keyboard() as keyboard:
+        signal.signal(signal.SIGWINCH, lambda *_: control.resize(self._run, *own_terminal()[:2]))
+        with self._run.log_path.open("rb", buffering=0) as log, closing(self._keyboard) as keyboard:
             pause = _SHORTEST_PAUSE
             while True:
-                chunk = log.read(_CHUNK) if self._output is not None else b""
-                if chunk:
-                    self._write(chunk)
+                if has_copied := self._copy(log):
+                    pause = 0
                 elif self._run.status() != "running":
                     break
                 if not self.is_mid_line:
                     between_lines()
-                pause = 0 if chunk else min(_LONGEST_PAUSE, max(_SHORTEST_PAUSE, pause * 1.15))
-                if control.pause(self._run, pause, keyboard):
-                    self._forward_keys(keyboard)
+                if self.is_asked and not has_copied:
+                    keyboard.take()
+                if control.pause(self._run, pause, keyboard.descriptors):
+                    control.type_in(self._run, keyboard.read())
                     pause = 0
-            while self._output is not None and (chunk := log.read(_CHUNK)):
-                self._write(chunk)
+                pause = min(_LONGEST_PAUSE, max(_SHORTEST_PAUSE, pause * 1.15))
+            while self._copy(log):
+                pass
 
-    def _write(self, chunk: bytes) -> None:
-        assert self._output is not None
+    def build_waits_for_input(self) -> None:
+        """Unwrapped and with no terminal, the build's read would have failed at once."""
+        self.is_asked = True
+        if self._owns_build and not self._keyboard.exists:
+            control.type_in(self._run, _END_OF_INPUT)
+
+    def _copy(self, log: io.FileIO) -> bool:
+        if self._output is None or not (chunk := log.read(_CHUNK)):
+            return False
         self.is_mid_line = not chunk.endswith(b"\n")
+        self.is_asked |= len(chunk) < _CHUNK and chunk.endswith(_PROMPT_ENDS)
         view = memoryview(chunk)
-        while view:
+        while view and self._output is not None:
             try:
                 view = view[os.write(self._output, view) :]
             except BlockingIOError:
                 select.select([], [self._output], [])
-            except BrokenPipeError:
-                if self._owns_build and not _connection_dropped():
-                    control.interrupt(self._run, signal.SIGPIPE)
-                raise
+            except OSError as error:
+                self._give_up(error)
+        return True
 
-    def _forward_keys(self, keyboard: list[int]) -> None:
-        if is_in_foreground() and (keys := os.read(keyboard[0], 4096)):
-            control.type_in(self._run, keys)
-        else:
-            keyboard.clear()
-
-    @contextmanager
-    def _keyboard(self) -> Iterator[list[int]]:
-        """Hands each key over as it is typed: the build's own terminal echoes and edits."""
-        if not is_in_foreground():
-            yield []
+    def _give_up(self, error: OSError) -> None:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            self._output, self.is_mid_line = None, False
+            say(f"cannot write the output: {error.strerror}; the build goes on, and `log` has it")
             return
-        before = termios.tcgetattr(0)
-        modes = termios.tcgetattr(0)
-        modes[3] &= ~(termios.ICANON | termios.ECHO)
-        modes[6][termios.VMIN], modes[6][termios.VTIME] = 1, 0
-        termios.tcsetattr(0, termios.TCSANOW, modes)
-        signal.signal(
-            signal.SIGWINCH, lambda *_: control.resize(self._run, *own_terminal(False)[:2])
-        )
-        try:
-            yield [0]
-        finally:
-            if is_in_foreground():
-                termios.tcsetattr(0, termios.TCSANOW, before)
+        if error.errno == errno.EPIPE and self._owns_build and not _connection_dropped():
+            control.interrupt(self._run, signal.SIGPIPE)
+        raise error
 
 
 def _connection_dropped() -> bool:

@@ -48,15 +48,19 @@ class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
 
 class Child:
     def __init__(
-        self, step: Step, environment: Mapping[str, str], size: tuple[int, int], shares_stdin: bool
+        self,
+        step: Step,
+        environment: Mapping[str, str],
+        size: tuple[int, int],
+        shared: tuple[int, ...],
     ) -> None:
-        stdin = [os.dup(0)] if shares_stdin else []
+        stdin = [os.dup(0)] if 0 in shared else []
         # Through `env`, because pexpect would replace argv[0], and so $(MAKE), by a full path.
         # `env` takes a first word with "=" for a variable; `nice` passes that on unchanged.
         runner = ["/usr/bin/env", *(["nice", "-n", "0"] if "=" in step.command[0] else []), "--"]
         self._spawn = _Spawn(
             [*runner, *step.command],
-            keep=stdin,
+            keep=[*stdin, *(descriptor for descriptor in shared if descriptor)],
             cwd=step.cwd,
             env={**environment, **dict(step.variables)},
             dimensions=size,

@@ -20,7 +20,7 @@ class Claim:
         make_private_folder(folder)
         # With a shared home, /tmp/build is another folder on each host, but ~/build is not.
         place = "" if _device(Path(build_folder)) == _device(folder) else this_host()
-        name = f"{zlib.crc32(os.fsencode(place + build_folder)):08x}"
+        name = f"{zlib.crc32(os.fsencode(place + os.path.realpath(build_folder))):08x}"
         self._lock = open_private(folder / name, os.O_RDWR)
 
     def take(self) -> Run | None:

@@ -1,11 +1,31 @@
-"""What a forked process must let go of."""
+"""Which descriptors a build inherits, and which a forked process must let go of."""
 
 import os
+import stat
+from contextlib import suppress
 from itertools import pairwise
+
+
+def inherited() -> tuple[int, ...]:
+    """Those that the command would get unwrapped, but for the ones that its pty replaces.
+
+    They carry `<(...)`, `3>file` and an outer make's jobserver. Python's own are not inheritable.
+    """
+    found = [] if os.isatty(0) else [0]
+    with suppress(OSError):
+        for descriptor in map(int, os.listdir("/dev/fd")):
+            with suppress(OSError):
+                found += [descriptor] * (descriptor > 2 and os.get_inheritable(descriptor))
+    return tuple(found)
+
+
+def redirected_input() -> tuple[int, ...]:
+    """For a detached build, which otherwise keeps its pty for prompts."""
+    return () if stat.S_ISCHR(os.fstat(0).st_mode) else (0,)
 
 
 def close_all_but(*kept: int) -> None:
     """The three standard streams stay too."""
     ceiling = min(os.sysconf("SC_OPEN_MAX"), 1 << 20)
-    for low, high in pairwise(sorted((2, *kept, ceiling))):
+    for low, high in pairwise(sorted({2, *(one for one in kept if one > 2), ceiling})):
         os.closerange(low + 1, high)

@@ -19,7 +19,11 @@ from .logind import escape_from_logout
 class Terminal(NamedTuple):
     rows: int = 24
     columns: int = 200  # wide, because ninja cuts its status line to fit
-    shares_stdin: bool = False  # the build reads our standard input, and not its pty
+    shared: tuple[int, ...] = ()  # descriptors of ours that the build gets; 0 replaces its pty
+
+
+class DiskFullError(UserError):
+    """There is no room to record a run. The build has not been started."""
 
 
 class FolderBusyError(UserError):
@@ -35,14 +39,14 @@ class FolderBusyError(UserError):
 class Launcher:
     """A process that waits for runs to record. A lasting one starts each within milliseconds."""
 
-    def __init__(self, shares_stdin: bool = False, lasting: bool = False) -> None:
+    def __init__(self, shared: tuple[int, ...] = (), lasting: bool = False) -> None:
         prefix, _ = escape_from_logout()
         (inbox, orders), (replies, outbox) = os.pipe(), os.pipe()
         # Forking saves starting a second interpreter, but is only safe without threads.
         if lasting or prefix or threading.active_count() > 1:
-            _execute_recorder(prefix, inbox, outbox, shares_stdin)
+            _execute_recorder(prefix, inbox, outbox, shared)
         else:
-            _fork_recorder(inbox, outbox, shares_stdin)
+            _fork_recorder(inbox, outbox, shared)
         os.close(inbox)
         os.close(outbox)
         self._orders, self._replies = os.fdopen(orders, "wb"), os.fdopen(replies, "rb")
@@ -68,6 +72,8 @@ class Launcher:
             raise UserError("the recorder process died before the build could start") from None
         if "error" in reply:
             raise UserError(reply["error"], reply["exit_code"])
+        if "full" in reply:
+            raise DiskFullError(reply["full"])
         if "busy" in reply:
             raise FolderBusyError(Run(Path(reply["busy"])), request.build_folder)
         return Run(Path(reply["folder"]))
@@ -79,17 +85,17 @@ class Launcher:
             self._orders.close()
 
 
-def _fork_recorder(inbox: int, outbox: int, shares_stdin: bool) -> None:
+def _fork_recorder(inbox: int, outbox: int, shared: tuple[int, ...]) -> None:
     if child := os.fork():
         os.waitpid(child, 0)
         return
     try:
         os.setsid()
         null = os.open(os.devnull, os.O_RDWR)
-        for descriptor in (1, 2) if shares_stdin else (0, 1, 2):
+        for descriptor in (1, 2) if 0 in shared else (0, 1, 2):
             os.dup2(null, descriptor)
         # An inherited pipe would keep the caller's own caller waiting for the whole build.
-        close_all_but(inbox, outbox)
+        close_all_but(inbox, outbox, *shared)
         from .process import serve_once
 
         serve_once(inbox, outbox)
@@ -97,16 +103,18 @@ def _fork_recorder(inbox: int, outbox: int, shares_stdin: bool) -> None:
         os._exit(1)
 
 
-def _execute_recorder(prefix: tuple[str, ...], inbox: int, outbox: int, shares_stdin: bool) -> None:
+def _execute_recorder(
+    prefix: tuple[str, ...], inbox: int, outbox: int, shared: tuple[int, ...]
+) -> None:
     import subprocess
 
     # Started from the root, so that no file of the user's project can shadow a module.
     process = subprocess.Popen(
         [*prefix, sys.executable, "-m", str(__package__), str(inbox), str(outbox)],
-        stdin=None if shares_stdin else subprocess.DEVNULL,
+        stdin=None if 0 in shared else subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        pass_fds=[inbox, outbox],
+        pass_fds=[inbox, outbox, *shared],
         cwd="/",
         start_new_session=True,
     )

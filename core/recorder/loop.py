@@ -24,6 +24,8 @@ _BUSY_TICK_MS = 50
 # After the command has exited, a daemon that it left may hold the pty for ever.
 _DRAIN_QUIET_SECONDS = 0.05
 _DRAIN_LIMIT_SECONDS = 0.5
+# On a pty `git log` in a recipe would open a pager, and wait there for ever.
+_NO_PAGER = {"GIT_PAGER": "cat"}
 
 
 class Recorder:
@@ -39,9 +41,14 @@ class Recorder:
         self._writer = writer
         self._steps = steps
         counting = counting_variables(writer.run.folder)
-        self._environment = {**counting, **environment, "BUILDMEDIC_RUN": writer.run.id}
+        self._environment = {
+            **counting,
+            **environment,
+            **_NO_PAGER,
+            "BUILDMEDIC_RUN": writer.run.id,
+        }
         self._size = (terminal.rows, terminal.columns)
-        self._shares_stdin = terminal.shares_stdin
+        self._shared = terminal.shared
         self._orders = Orders(writer.run)
         self._signals = _signal_pipe()
         self._stopping: Stopping | None = None
@@ -71,7 +78,7 @@ class Recorder:
         self._orders.close()
 
     def _spawn(self, index: int) -> Child:
-        child = Child(self._steps[index], self._environment, self._size, self._shares_stdin)
+        child = Child(self._steps[index], self._environment, self._size, self._shared)
         self._writer.begin_step(index, child.session)
         return child
 

@@ -1,5 +1,6 @@
 """The life of a recorder process: wait for a run, record it, tidy up."""
 
+import errno
 import json
 import os
 import shutil
@@ -10,9 +11,10 @@ from typing import Any, NoReturn
 
 from ..errors import UserError
 from ..locations import state_folder
-from ..runs.folder import request_from_json, steps_from_json
+from ..runs.folder import Run, request_from_json, steps_from_json
 from .child import check_runnable
 from .claim import Claim
+from .descriptors import close_all_but
 from .launch import Terminal
 from .loop import Recorder
 from .writer import RunWriter
@@ -76,19 +78,25 @@ def _record(order: dict[str, Any], outbox: int) -> None:
         writer = RunWriter()
         if not holder:
             claim.sign(writer.run)
-        recorder = Recorder(writer, steps, environment, Terminal(*order["terminal"]))
-        secrets = writer.describe(request, steps, environment)
+        recorder = Recorder(writer, steps, environment, Terminal._make(order["terminal"]))
+        writer.describe(request, steps, environment)
     except OSError as error:
         if recorder:
             recorder.child.signal_foreground(signal.SIGTERM)
         if writer:
             shutil.rmtree(writer.run.folder, ignore_errors=True)
         problem = f"cannot record a run in {state_folder()}: {error.strerror or error}"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) and not recorder:
+            _reply(outbox, {"full": problem})
+            return
         raise UserError(f"{problem}; XDG_STATE_HOME can name another place") from None
     _reply(outbox, {"folder": str(writer.run.folder)})
     recorder.record()
     claim.release()
-    _tidy_up(writer, list(secrets.values()), environment)
+    # Whoever reads a descriptor that the build inherited waits for all its writers.
+    os.dup2(1, 0)
+    close_all_but()
+    _tidy_up(writer.run, environment)
 
 
 def _reply(outbox: int, reply: dict[str, Any]) -> None:
@@ -97,14 +105,9 @@ def _reply(outbox: int, reply: dict[str, Any]) -> None:
         replies.write(json.dumps(reply).encode() + b"\n")
 
 
-def _tidy_up(writer: RunWriter, secrets: list[str], environment: dict[str, str]) -> None:
-    from ..runs.printed import note_printed
-
-    with suppress(OSError):
-        note_printed(writer.run, secrets)
-    writer.release()
+def _tidy_up(run: Run, environment: dict[str, str]) -> None:
     os.nice(10)
     from .afterwards import after_run
 
     with suppress(OSError, UserError):
-        after_run(writer.run, environment)
+        after_run(run, environment)

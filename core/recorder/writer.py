@@ -10,7 +10,9 @@ from pathlib import Path
 
 from ..files import make_private_folder, open_private, write_atomically
 from ..runs import secrets
+from ..runs.credentials import is_secret
 from ..runs.folder import FORMAT, Ending, Mark, Run, request_to_json, steps_to_json, this_host
+from ..runs.printed import Lookout
 from ..runs.request import Request, Step
 from ..runs.store import runs_folder
 
@@ -43,14 +45,14 @@ class RunWriter:
 
     def describe(
         self, request: Request, steps: tuple[Step, ...], environment: Mapping[str, str]
-    ) -> dict[str, str]:
-        """Writes the header, and returns the secrets that it left out."""
+    ) -> None:
+        """Writes the header, without secrets."""
         hidden = secrets.secrets_of(environment, request.steps + steps)
         request = request._replace(steps=secrets.withhold(request.steps, hidden))
         stored = {
             name: value
             for name, value in environment.items()
-            if not secrets.is_secret(name, value) and not secrets.holds_any(value, hidden)
+            if not is_secret(name, value) and not secrets.holds_any(value, hidden)
         }
         header = {
             "format": FORMAT,
@@ -63,7 +65,7 @@ class RunWriter:
             "recorder": os.getpid(),
         }
         write_atomically(self.run.header_path, json.dumps(header, indent=1).encode())
-        return hidden
+        self._lookout = Lookout(self.run, hidden.values())
 
     def begin_step(self, index: int, session: int) -> None:
         self._write_mark(Mark(self._offset, time.time(), index, session))
@@ -97,12 +99,11 @@ class RunWriter:
             draft.truncate()
         self._ending_draft.replace(self.run.ending_path)
         self.run.control_path.unlink()
-
-    def release(self) -> None:
         os.close(self._lock)
 
     def _write(self, output: bytes) -> int:
         written = os.write(self._log, output)
+        self._lookout.look(output[:written], self._offset)
         self._offset += written
         return written
 

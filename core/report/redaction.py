@@ -5,39 +5,18 @@ import pwd
 import re
 from collections.abc import Iterable
 
+from ..runs.credentials import secrets_in
 from ..runs.folder import Run, this_host
 from ..runs.printed import printed_secrets
-from ..runs.secrets import (
-    KNOWN_TOKENS,
-    SECRET_NAME,
-    SHORTEST_SOUGHT,
-    URL_CREDENTIALS,
-    is_secret,
-    secrets_of,
-)
+from ..runs.secrets import secrets_of
 
 _HIDDEN = "<redacted>"
 # These say nothing of who or where, and are words of their own in any log.
-_COMMON_NAMES = {
-    "root",
-    "user",
-    "admin",
-    "build",
-    "builder",
-    "test",
-    "ubuntu",
-    "debian",
-    "localhost",
-}
+_COMMON_NAMES = {"root", "user", "admin", "build", "builder", "test", "ubuntu", "localhost"}
 _HOME = re.compile(r"(?:(?<![\w.-])|(?<=-[IL]))(?:/home|/Users|[A-Z]:\\Users)[/\\][^/\\\s:'\"]+")
-_SECRET_SETTING = re.compile(
-    rf"(?<![\w-])(?=[\w-]{{0,80}}?(?:{SECRET_NAME}|(?i:sig)))"
-    r"(?P<name>[\w-]{1,80})(?P<sign>[\"']?(?:=|:\w{1,12}=|: ?(?=[\"'])))"
-    r"(?P<value>\"[^\"\n]*\"|'[^'\n]*'|[^\s&;'\"]+)"
-)
-_SECRET_OPTION = re.compile(r"(?i)(--[\w-]{0,30}(?:token|password|secret|api-?key) )[^\s-]\S*")
-_SECRET_HEADER = re.compile(r"(?i)((?:authorization|cookie|-token|-key): |\bBearer )[^\n'\"]{8,}")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^`]*?(?:-----END [A-Z ]*-----|$)")
+_URL_USER = re.compile(r"(?<=://)(?!git@)[^/\s@<]{1,64}(?=@)")
+# A secret shorter than this is taken out only where it stands as a word.
+_DISTINCTIVE = 6
 
 
 class Redaction:
@@ -48,7 +27,7 @@ class Redaction:
         users: Iterable[str],
         hosts: Iterable[str],
     ) -> None:
-        self._secrets = _longest_first(s for s in secrets if len(s) >= SHORTEST_SOUGHT)
+        self._secrets = _longest_first(secret for secret in secrets if len(secret) > 3)
         self._homes = _longest_first(home.rstrip("/") for home in homes)
         names = dict.fromkeys(users, "<user>")
         names |= {name: "<host>" for host in hosts for name in (host, host.partition(".")[0])}
@@ -71,11 +50,9 @@ class Redaction:
 
     def __call__(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, _HIDDEN)
-        text = _PRIVATE_KEY.sub(_HIDDEN, text)
-        text = re.sub(f"{URL_CREDENTIALS}|{KNOWN_TOKENS}", _HIDDEN, text)
-        text = _SECRET_HEADER.sub(rf"\1{_HIDDEN}", _SECRET_OPTION.sub(rf"\1{_HIDDEN}", text))
-        text = _SECRET_SETTING.sub(_without_secret_value, text)
+            edge = "" if len(secret) >= _DISTINCTIVE else r"\b"
+            text = re.sub(edge + re.escape(secret) + edge, _HIDDEN, text)
+        text = _URL_USER.sub("<user>", _without_secrets(text))
         for home in self._homes:
             text = re.sub(rf"{re.escape(home)}(?![\w-]|\.\w)", "~", text)
         text = _HOME.sub("~", text)
@@ -84,12 +61,14 @@ class Redaction:
         return text
 
 
-def _without_secret_value(setting: re.Match[str]) -> str:
-    name, value = setting["name"].removeprefix("-D"), setting["value"]
-    is_signature = name.lower() in ("sig", "signature", "x-amz-signature")
-    if is_signature or (re.search(SECRET_NAME, name) and is_secret(name, value.strip("'\""))):
-        return f"{setting['name']}{setting['sign']}{_HIDDEN}"
-    return setting[0]
+def _without_secrets(text: str) -> str:
+    kept: list[str] = []
+    end = 0
+    for found in sorted(secrets_in(text), key=lambda found: found.start):
+        if found.start >= end:
+            kept += text[end : found.start], _HIDDEN
+        end = max(end, found.start + len(found.value))
+    return "".join([*kept, text[end:]])
 
 
 def _longest_first(texts: Iterable[str]) -> list[str]:

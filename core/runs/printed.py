@@ -1,39 +1,47 @@
-"""Remembers where a build printed its secrets, so that a report can drop them without our
-having stored them."""
+"""Notes where a build printed its secrets, so that a report can drop them without our having
+stored them."""
 
 import json
-import mmap
 import os
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 
 from ..files import write_atomically
-from .folder import Run
-from .secrets import SHORTEST_SOUGHT
+from .folder import Run, UnreadableRunError
 
 _FILE = "secret-spans.json"
-_LONGEST_WAIT = 30.0
+_SHORTEST = 4
 
 
-def note_printed(run: Run, secrets: Iterable[str]) -> None:
-    lines = {line.strip() for secret in secrets for line in os.fsencode(secret).splitlines()}
-    sought = [line for line in lines if len(line) >= SHORTEST_SOUGHT]
-    if not sought or not run.log_path.stat().st_size:
-        return
-    with run.log_path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
-        spans = [(start, len(value)) for value in sought if (start := log.find(value)) >= 0]
-    if spans:
-        write_atomically(run.folder / _FILE, json.dumps(spans).encode())
+class Lookout:
+    def __init__(self, run: Run, secrets: Iterable[str]) -> None:
+        self._path = run.folder / _FILE
+        lines = {line.strip() for secret in secrets for line in os.fsencode(secret).splitlines()}
+        self._unseen = {line for line in lines if len(line) >= _SHORTEST}
+        self._spans: list[tuple[int, int]] = []
+        self._tail = b""
+
+    def look(self, output: bytes, offset: int) -> None:
+        """`offset` is where `output` begins in the log. A secret may straddle two calls."""
+        if not (self._unseen and output):
+            return
+        window, start = self._tail + output, offset - len(self._tail)
+        self._tail = window[-max(map(len, self._unseen)) :]
+        if seen := {secret for secret in self._unseen if secret in window}:
+            self._unseen -= seen
+            self._spans += [(start + window.find(secret), len(secret)) for secret in seen]
+            with suppress(OSError):
+                write_atomically(self._path, json.dumps(self._spans).encode())
 
 
 def printed_secrets(run: Run) -> list[str]:
-    # The recorder searches the log after the run has ended, and keeps its lock until it is done.
-    deadline = time.monotonic() + _LONGEST_WAIT
-    while run.ending() and run.recorder_is_alive() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    with suppress(FileNotFoundError), run.log_path.open("rb") as log:
-        spans = json.loads((run.folder / _FILE).read_bytes())
-        values = (os.pread(log.fileno(), length, start) for start, length in spans)
-        return [value.decode(errors="replace") for value in values]
-    return []
+    path = run.folder / _FILE
+    try:
+        spans = json.loads(path.read_bytes())
+        with run.log_path.open("rb") as log:
+            values = [os.pread(log.fileno(), length, start) for start, length in spans]
+    except FileNotFoundError:
+        return []
+    except (ValueError, TypeError):
+        raise UnreadableRunError(f"{path} is damaged, so a report might hold secrets") from None
+    return [value.decode(errors="replace") for value in values]

@@ -1,7 +1,7 @@
 """Finds runs. Ids sort by starting time, so the newest is found without opening the rest."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -55,24 +55,21 @@ def named_run(name: str) -> Run | None:
     return found[0] if found else None
 
 
-def latest_run(cwd: str, project_root: str) -> Run | None:
-    """The latest run started in this folder, else the latest of the same project."""
-    of_project = None
-    for run in all_runs():
-        if run.request.cwd == cwd:
-            return run
-        request = run.request
-        if not of_project and (request.project_root == project_root or request.build_folder == cwd):
-            of_project = run
-    return of_project
+def runs_of(cwd: str, project_root: str, on_unreadable: Callable[[str], None]) -> Iterator[Run]:
+    """Those started in this folder, then the others of its project, each newest first.
 
-
-def find_run(name: str | None, cwd: str) -> Run:
-    from ..projects.root import project_root
-
-    run = latest_run(cwd, project_root(cwd)) if name is None else named_run(name)
-    if run is None:
-        what = f"named {name!r}" if name is not None else f"of the project in {cwd}"
-        raise UserError(f"there is no run {what}; `buildmedic runs` lists them all", exit_code=1)
-    run.check()
-    return run
+    A run that is damaged past telling where it was started is reported, if it is the very latest.
+    """
+    of_project = []
+    for index, run in enumerate(stored_runs()):
+        try:
+            request = run.request
+        except UnreadableRunError as error:
+            if not index and not run.recorder_is_alive():
+                on_unreadable(f"{error}; it is passed over")
+            continue
+        if request.cwd == cwd:
+            yield run
+        elif request.project_root == project_root or request.build_folder == cwd:
+            of_project.append(run)
+    yield from of_project

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ..doctor.check import Check
 from ..doctor.checks import run_checks
-from ..errors import UserError
 from ..fixes.overrides import overlay
 from ..machine.facts import Facts
 from ..machine.overview import Entry, overview
@@ -13,7 +12,6 @@ from ..projects.pipeline import pipeline
 from ..projects.profile import Profile
 from ..projects.recognise import recognise
 from ..projects.root import project_root
-from ..runs.request import Request
 from ..runs.store import runs_in
 from ..settings import load_settings
 from .locating import building_step
@@ -29,22 +27,19 @@ class Checkup(NamedTuple):
     checks: tuple[Check, ...]
 
 
-def check_up(cwd: str, profile_name: str | None, environment: Mapping[str, str]) -> Checkup:
+def check_up(
+    cwd: str, profile_name: str | None, configure: tuple[str, ...], environment: Mapping[str, str]
+) -> Checkup:
     """Looks at the build that a bare `buildmedic` would run there."""
     root = project_root(cwd)
     load_settings(root)  # a bad file would refuse every build, so it is reported here too
     profile = recognise(root, profile_name, cwd)
-    request = _bare_request(profile, root, cwd, environment)._replace(profile=profile.name)
+    # With no project to build, there is still the machine to check.
+    request = command_request(["true"], cwd)
+    if profile.steps or configure:
+        request = pipeline(profile, root, cwd, environment, configure=configure)
     steps = overlay(request, environment)
     step = steps[0] if steps[0].name == "configure" else building_step(steps)
     case = present_case(request, step, environment)
     rows = overview(case.facts, last_good_facts(runs_in(request.build_folder)))
     return Checkup(root, profile, case.facts, rows, run_checks(case.facts, case.build, profile))
-
-
-def _bare_request(profile: Profile, root: str, cwd: str, environment: Mapping[str, str]) -> Request:
-    try:
-        return pipeline(profile, root, cwd, environment)
-    except UserError:
-        # With no project to build, there is still the machine to check.
-        return command_request(["true"], cwd)

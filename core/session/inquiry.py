@@ -18,7 +18,7 @@ from .reading import Reading
 from .replay import Replay
 from .snapshot import Problem, Snapshot
 from .stages import stages
-from .survey import Survey, survey
+from .survey import Survey, fitting_image, survey
 from .trials import Trials
 
 _ESTIMATE_SECONDS = 2.0
@@ -96,7 +96,7 @@ class Inquiry:
             facts=record.facts if record else None,
             overview=self.survey.overview,
             checks=self.survey.checks,
-            image=self.survey.profile.image if self.survey.profile else None,
+            image=fitting_image(self.survey.profile, record.facts if record else None),
             activity=None if self._has_ended else read_activity(run),
             rebuilt=figured.rebuilt if figured else None,
             cache=figured.cache if figured else None,

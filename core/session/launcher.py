@@ -25,11 +25,9 @@ def set_up_launcher(
     if not (path := installed(case, name)):
         raise UserError(f"--launcher: {name} is not installed, or not on PATH")
     last = journal.last_fix(request.project_root)
-    is_last_fix = last and (last.title, last.build_folder) == (
-        PURPOSES[name],
-        case.build.build_folder,
-    )
-    if launcher_in_use(case) == name or is_last_fix:
+    folder = case.build.build_folder
+    is_last_fix = last and last.title == PURPOSES[name] and last.build_folder == folder
+    if is_last_fix or launcher_in_use(case) == name:
         return
     require_idle(request.build_folder)
     if not (plan := launcher_plan(case, name, path)):

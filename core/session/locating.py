@@ -8,7 +8,7 @@ from ..projects.profile import Profile
 from ..projects.recognise import recognise
 from ..projects.root import project_root
 from ..runs.request import Request, Step
-from ..runs.store import latest_run
+from ..runs.store import runs_of
 from .replay import Replay
 
 
@@ -25,7 +25,7 @@ def build_of_run(replay: Replay) -> tuple[Profile, Build]:
 def project_here(cwd: str) -> str:
     """A command such as `make -C ../other` builds another project than the one it runs in."""
     root = project_root(cwd)
-    last = latest_run(cwd, root)
+    last = next(runs_of(cwd, root, on_unreadable=lambda _: None), None)
     return last.request.project_root if last else root
 
 

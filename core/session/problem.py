@@ -29,9 +29,9 @@ def explained(run: Run, failure: Failure, findings: Findings, survey: Survey) ->
         other_log, failure, findings = inner
     facts = survey.record.facts if survey.record else None
     cause = diagnose(failure, findings, facts, read_kills(run), survey.profile)
-    place = place_of(failure, source_folders(run)) or (None, None, None)
+    path, line, column = place_of(failure, source_folders(run)) or (None, None, None)
     confirmed = run.request.recheck_of is not None
-    return Problem(failure, cause, log_line, other_log, *place, confirmed=confirmed)
+    return Problem(failure, cause, log_line, other_log, path, line, column, confirmed)
 
 
 def _followed(run: Run, failure: Failure) -> tuple[str, Failure, Findings] | None:

@@ -20,13 +20,15 @@ _OF_THE_LOGIN = (
 class Replay(NamedTuple):
     run: Run
     environment: Mapping[str, str]
+    secrets: Mapping[str, str]  # for the names that stand in the stored commands
 
     @classmethod
     def of(cls, run: Run) -> "Replay":
         """The run's own variables, and today's values for those that were not stored."""
         fresh = {*_OF_THE_LOGIN, *run.withheld}
         kept = {name: value for name, value in run.environment.items() if name not in fresh}
-        return cls(run, kept | {name: os.environ[name] for name in fresh & os.environ.keys()})
+        todays = {name: os.environ[name] for name in fresh & os.environ.keys()}
+        return cls(run, kept | todays, todays)
 
     def request(self) -> Request:
         """For an ordinary build, even if this run was a recheck or set off by an edit."""
@@ -55,4 +57,4 @@ class Replay(NamedTuple):
         return self._whole(self.run.steps[self.run.current_step() :])
 
     def _whole(self, steps: tuple[Step, ...]) -> tuple[Step, ...]:
-        return restore(steps, self.run.withheld, self.environment)
+        return restore(steps, self.run.withheld, self.secrets)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -45,7 +46,8 @@ class RunSession(Session):
         super().__init__(replay.run.request.project_root if replay.run.is_local else None)
         self.terminal = terminal
         self.watching: Watching | None = None
-        self.shows_gpus = False
+        self.shows_machine = False  # the view has panels for it, which must be kept fresh
+        self.replan: Callable[[], Request] | None = None  # asks a profile for its steps again
         self.stays_with: str | None = None  # the id of a run that snapshots must not move past
         self._notices: deque[str] = deque()
         # Snapshots stay with a run until it is settled, even if the next has started.
@@ -63,7 +65,7 @@ class RunSession(Session):
         cls, run: Run, request: Request, environment: Mapping[str, str], terminal: Terminal
     ) -> RunSession:
         """For a run that this process started, and whose secrets it therefore still has."""
-        session = cls(Replay(run, {**secrets_of({}, request.steps), **environment}), terminal)
+        session = cls(Replay(run, environment, secrets_of(environment, request.steps)), terminal)
         if notice := escape_from_logout()[1]:
             session.tell(notice)
         return session
@@ -100,12 +102,12 @@ class RunSession(Session):
             if self.watching:
                 self.watching.remember(shown)
         inquiry = self._inquiries[0]
-        self._shown = shown = inquiry.snapshot()
+        self._shown = shown = inquiry.snapshot(self.shows_machine)
         if self._seen and not shown.behind:
             self._meanwhile, self._seen = meanwhile.since(self._seen, inquiry.run, shown), None
         return replace(
             shown,
-            gpus=self._read_gpus() if self.shows_gpus and inquiry.run.is_local else None,
+            gpus=self._read_gpus() if self.shows_machine and inquiry.run.is_local else None,
             watch=self.watching.state(shown) if self.watching else None,
             meanwhile=self._meanwhile,
             notices=tuple(self._notices.popleft() for _ in range(len(self._notices))),
@@ -154,7 +156,7 @@ class RunSession(Session):
     def rebuild(self) -> None:
         with self._starting:
             self.stop()
-            self._start(self.replay.next_request())
+            self._start(self._next_request())
 
     def rebuild_for(self, triggers: tuple[str, ...], launcher: Launcher) -> bool:
         """For the watcher, which gives way to a fix or a build that is under way."""
@@ -162,7 +164,7 @@ class RunSession(Session):
             return False
         try:
             if is_free := self.replay.run.status() != "running":
-                self._start(self.replay.next_request()._replace(triggers=triggers), None, launcher)
+                self._start(self._next_request()._replace(triggers=triggers), None, launcher)
             return is_free
         finally:
             self._starting.release()
@@ -180,7 +182,7 @@ class RunSession(Session):
             case, request = self._case(), self.replay.request()
             stopping.require_idle(case.build.build_folder)
             self.close_trials()
-            journal.apply(plan, case, say)
+            journal.apply(plan, case, say, since=self.replay.run.started)
             self._start(request)
 
     def last_fix(self) -> str | None:
@@ -211,6 +213,13 @@ class RunSession(Session):
         is_running = self._shown and self._shown.status == "running"
         control.pause(self._inquiries[0].run, seconds if is_running else min(seconds, 0.02))
 
+    def _next_request(self) -> Request:
+        run = self.replay.run
+        may_need_configuring = run.status() != "passed" or not os.path.isdir(
+            run.request.build_folder
+        )
+        return self.replan() if self.replan and may_need_configuring else self.replay.next_request()
+
     def _case(self) -> Case:
         replay = self.replay
         stopping.require_local(replay.run)
@@ -231,7 +240,7 @@ class RunSession(Session):
         run = starting.start(request, environment, self.terminal, launcher, steps)
         # An edit changes nothing about the machine, and its rebuild should have all the cores.
         earlier = last.survey if request.triggers and last.survey.record else None
-        self._inquiries.append(Inquiry(Replay(run, environment), self.tell, earlier))
+        self._inquiries.append(Inquiry(last.replay._replace(run=run), self.tell, earlier))
         self._has_started.set()
 
     def _read_gpus(self) -> GpuReport | None:

@@ -54,5 +54,17 @@ def start(
     steps = steps or overlay(request, environment)
     if launcher:
         return launcher.start(request, steps, environment, terminal)
-    with closing(Launcher(terminal.shares_stdin)) as launcher:
+    with closing(Launcher(terminal.shared)) as launcher:
         return launcher.start(request, steps, environment, terminal)
+
+
+def run_unrecorded(request: Request, environment: Mapping[str, str], terminal: Terminal) -> int:
+    """The steps one after the other on our own streams. Returns the exit code."""
+    import subprocess
+
+    for step in overlay(request, environment):
+        variables = {**environment, **dict(step.variables)}
+        command = ["/usr/bin/env", "--", *step.command]
+        if code := subprocess.call(command, cwd=step.cwd, env=variables, pass_fds=terminal.shared):
+            return code if code > 0 else 128 - code
+    return 0

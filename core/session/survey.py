@@ -8,6 +8,7 @@ import msgspec
 from .. import jsonfile
 from ..doctor.check import Check
 from ..doctor.checks import run_checks
+from ..errors import UserError
 from ..fixes.case import Case
 from ..machine.facts import Facts
 from ..machine.gather import gather
@@ -34,6 +35,7 @@ class Survey(NamedTuple):
     checks: tuple[Check, ...] = ()
     profile: Profile | None = None
     case: Case | None = None  # how things stand now; None if they have moved on since the run
+    obstacle: str | None = None  # what kept it from looking
 
 
 def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
@@ -41,10 +43,11 @@ def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
     record = stored_record(run)
     newest = next(runs_in(run.request.build_folder), run)
     if not run.is_local or newest.id != run.id:
-        return Survey(
-            record, overview(record.facts, last_good_facts(earlier_runs(run))) if record else ()
-        )
-    case = present_case(run.request, replay.step_to_fix(), replay.environment)
+        return _as_recorded(run, record)
+    try:
+        case = present_case(run.request, replay.step_to_fix(), replay.environment)
+    except UserError as error:
+        return _as_recorded(run, record)._replace(obstacle=f"no fix can be offered: {error}")
     if not (record and record.is_final):
         order = case.build.serial_order() if needs_order else ()
         record = Record(case.facts, order, has_ended)
@@ -59,6 +62,12 @@ def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
     )
 
 
+def _as_recorded(run: Run, record: Record | None) -> Survey:
+    return Survey(
+        record, overview(record.facts, last_good_facts(earlier_runs(run))) if record else ()
+    )
+
+
 def present_case(request: Request, step: Step, environment: Mapping[str, str]) -> Case:
     profile, build = build_of(request, step, environment)
     return Case(step, environment, request.project_root, build, profile, gather(build, environment))
@@ -66,6 +75,12 @@ def present_case(request: Request, step: Step, environment: Mapping[str, str]) -
 
 def stored_record(run: Run) -> Record | None:
     return jsonfile.load(run.folder / "facts.json", Record)
+
+
+def fitting_image(profile: Profile | None, facts: Facts | None) -> str | None:
+    """A CUDA image is no help to a build that uses no CUDA."""
+    image = profile.image if profile else None
+    return image if image and ("--gpus" not in image or (facts and facts.used.cuda)) else None
 
 
 def last_good_facts(runs: Iterable[Run]) -> Facts | None:

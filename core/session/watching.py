@@ -138,6 +138,7 @@ class Watching:
         return bool(self._watcher.edits) and not self.paused and self._watcher.is_calm()
 
     def _start(self) -> None:
+        self._watcher.renew_overtaken()
         try:
             if not self._session.rebuild_for(self._watcher.named_edits(), self._launcher):
                 return

@@ -23,6 +23,8 @@ class Tree:
         self._folders: dict[str, dict[str, int]] = {}
         # Inputs that the walk leaves out, being ignored or outside the root.
         self._outliers: dict[str, int] = {}
+        # The files that links point to, and the links: an edit is reported of the file alone.
+        self._links: dict[str, set[str]] = {}
         self._unwatched: set[str] = set()
 
     def survey(self) -> Iterator[Change]:
@@ -39,13 +41,15 @@ class Tree:
                     self._unwatched.add(folder)
 
     def take_new_folders(self) -> set[str]:
-        new, self._unwatched = self._unwatched, set()
+        """A root that is gone is handed over once it is back: nothing watches its parent."""
+        absent = {self.root} & self._unwatched if not os.path.isdir(self.root) else set()
+        new, self._unwatched = self._unwatched - absent, absent
         return new
 
     def look_at(self, paths: Iterable[str]) -> list[Change]:
         changes: list[Change] = []
         to_scan = set()
-        for path in paths:
+        for path in {one for named in paths for one in (named, *self._links.get(named, ()))}:
             folder, name = os.path.split(path)
             if path in self._outliers:
                 changes += self._look_at_outlier(path)
@@ -109,6 +113,14 @@ class Tree:
             if status and known.get(name) != _signature(status):
                 yield Change(entry.path, status.st_mtime, is_new=name not in known)
                 known[name] = _signature(status)
+                if entry.is_symlink():
+                    self._follow_link(entry.path)
+
+    def _follow_link(self, link: str) -> None:
+        target = os.path.realpath(link)
+        if target not in self._links:
+            self._unwatched.add(os.path.dirname(target))
+        self._links.setdefault(target, set()).add(link)
 
     def _forget(self, folder: str, name: str) -> Iterator[Change]:
         path = f"{folder}/{name}"

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 
 from ..buildsystems.build import Build
@@ -47,6 +48,7 @@ class Watcher:
         self.authorship = Authorship(request)
         self.edits: dict[str, None] = {}  # an ordered set
         self._undecided: list[Change] = []
+        self._overtaken: set[str] = set()
         self._inputs: frozenset[str] | None = None
         self._inputs_are_current = False
         self._last_edit = self._calm_at = 0.0
@@ -66,11 +68,22 @@ class Watcher:
             during_build = written <= ending.time if ending else latest.recorder_is_alive()
             if self.authorship.is_users(change, during_build):
                 self._undecided.append(change)
+                if during_build and change.modified:
+                    self._overtaken.add(change.path)
         self._decide()
 
     def build_begins(self) -> None:
         self._inputs_are_current = False
         self.authorship.build_begins()
+
+    def renew_overtaken(self) -> None:
+        """A compile that read a file before its edit and ended after leaves an object newer than
+        the edit, which make and ninja then take for current. So such files get today's time."""
+        for path in self._overtaken & self.edits.keys():
+            with suppress(OSError):
+                os.utime(path)
+            self._tree.look_at([os.path.realpath(path), path])
+        self._overtaken -= self.edits.keys()
 
     def named_edits(self) -> tuple[str, ...]:
         """The first of the edits, as paths from the root."""

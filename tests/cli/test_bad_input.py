@@ -30,6 +30,7 @@ def refusal(*arguments, code=2, **options):
         (["--bogus", "true"], 2, "--bogus"),
         (["runs", "--bogus"], 2, "--bogus"),
         (["--detach", "runs"], 2, "runs takes no --detach"),
+        (["--max-memory", "1G", "doctor"], 2, "doctor takes no --max-memory"),
         (["-C", "nowhere", "true"], 2, "nowhere: No such file"),
         (["-C", "data", "true"], 2, "data: Not a directory"),
         (["--max-memory", "lots", "true"], 2, "'lots' is not a size"),

@@ -34,7 +34,7 @@ async def test_gpus_with_their_history_and_a_missing_reading(tmp_path, monkeypat
     report = GpuReport((busy, Gpu(1, problem="It has fallen off the bus.")), driver="550.1")
     monkeypatch.setattr(GpuMonitor, "read", lambda self: report)
     session = start_build(tmp_path, "true")
-    session.shows_gpus = True
+    session.shows_machine = True
     async with viewing(session, WIDE) as view:
         await view.sees("A100 8.0", "▁▅█", "2.0 GB / 8.0 GB", "7 [/train]", "off the bus", "550.1")
         assert "°C" not in view.text()

@@ -76,3 +76,23 @@ def test_the_users_command_runs_at_the_end_with_nobody_attached(tmp_path):
     eventually((tmp_path / "told").exists)
     assert (tmp_path / "told").read_text() == "failed 3 sh -c 'exit 3 # $(touch injected)'\n"
     assert not (tmp_path / "injected").exists()
+
+
+def test_a_link_to_a_busy_folder_is_busy_too(tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    detached(AT_GATE, tmp_path / "real")
+    assert "already running" in buildmedic("make", "-C", "link", cwd=tmp_path).stderr
+    (tmp_path / "real/gate").touch()
+
+
+def test_a_terminated_viewer_leaves_the_build_and_stop_finds_it(tmp_path):
+    run = detached(f"echo began; {AT_GATE}", tmp_path)
+    with in_background("attach", cwd=tmp_path) as viewer:
+        viewer.stdout.readline()
+        viewer.terminate()
+        viewer.wait()
+    buildmedic("make", "-C", "elsewhere", cwd=tmp_path)
+    assert run.status() == "running"
+    buildmedic("stop", cwd=tmp_path)
+    assert run.status() == "stopped"

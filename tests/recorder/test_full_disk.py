@@ -1,12 +1,15 @@
 """A limit on the recorder's file size stands in for a full disk: both make its writes fail."""
 
+import os
 import re
 import resource
+import subprocess
 
 import pytest
 
-from support.projects import buildmedic_json, eventually
+from support.projects import BUILDMEDIC, buildmedic_json, eventually
 from support.running import AT_GATE, detached, ended, printed
+from support.tools import program
 
 pytestmark = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
 
@@ -44,3 +47,17 @@ def test_the_end_is_recorded_even_if_the_disk_stays_full(tmp_path):
     assert ended(run) == "failed"
     assert run.ending().exit_code == 7
     assert run.ending().lost_bytes > 500_000
+
+
+def test_with_no_room_for_a_run_the_build_goes_ahead_unrecorded(tmp_path):
+    script = (
+        'mount -t tmpfs -o size=16k none state || exit 99; exec "$0" sh -c "echo built; exit 5"'
+    )
+    (tmp_path / "state").mkdir()
+    command = [program("unshare"), "--map-root-user", "--mount", "sh", "-c", script, BUILDMEDIC]
+    environment = {**os.environ, "XDG_STATE_HOME": str(tmp_path / "state")}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    if done.returncode == 99 or done.stderr.startswith("unshare:"):
+        pytest.skip("needs the right to mount in a namespace of its own")
+    assert (done.returncode, done.stdout) == (5, "built\n")
+    assert "No space left on device; building without a record" in done.stderr

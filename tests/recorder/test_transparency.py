@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import pexpect
 import pytest
 
 from support.projects import BUILDMEDIC, buildmedic, buildmedic_json, eventually, write_files
@@ -47,7 +48,7 @@ def test_arguments_and_environment_arrive_unchanged(tmp_path):
     lines = buildmedic("env", cwd=tmp_path, env=given).stdout.splitlines()
     seen = dict(line.split("=", 1) for line in lines)
     assert seen.items() >= given.items()
-    assert seen.keys() - given.keys() <= {"BUILDMEDIC_RUN", "CCACHE_STATSLOG"}
+    assert seen.keys() - given.keys() <= {"BUILDMEDIC_RUN", "CCACHE_STATSLOG", "GIT_PAGER"}
 
 
 def test_a_leading_assignment_sets_a_variable(tmp_path):
@@ -133,3 +134,38 @@ def test_plain_and_json_never_import_textual(tmp_path, view):
     )
     assert "msgspec" in done.stderr
     assert "textual" not in done.stderr
+
+
+def in_bash(script, folder, **options):
+    command = ["bash", "-c", script, BUILDMEDIC]
+    options |= {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 60}
+    return subprocess.run(command, cwd=folder, start_new_session=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ('"$0" cat <(echo substituted)', "substituted\n"),
+        ("\"$0\" sh -c 'echo third >&3' 3>file; cat file", "third\n"),
+        ('"$0" touch made <&- >&- 2>&-; echo $? *', "0 made\n"),
+        ('"$0" sh -c "echo lost; sleep 0.2; exit 4" >/dev/full; echo $?', "4\n"),
+        ("\"$0\" sh -c 'read x </dev/tty || echo nobody there'", "nobody there\n"),
+        ('seq 3 | "$0" --detach wc -l >/dev/null; "$0" attach', "3\n"),
+    ],
+)
+def test_streams_and_descriptors_work_as_unwrapped(tmp_path, script, expected):
+    assert in_bash(script, tmp_path).stdout == expected
+
+
+def test_a_prompt_on_the_terminal_is_answerable_inside_a_pipeline(tmp_path):
+    build = "cat; printf 'Password: '; read x </dev/tty; echo got $x"
+    arguments = ["-c", 'echo piped | "$0" sh -c "$1" | cat', BUILDMEDIC, build]
+    with pexpect.spawn("sh", arguments, cwd=str(tmp_path), timeout=60) as child:
+        child.expect_exact("Password: ")
+        child.sendline("hello")
+        child.expect_exact("got hello")
+
+
+def test_a_build_is_explained_under_a_tight_limit_on_address_space(tmp_path):
+    done = in_bash("ulimit -v 300000; \"$0\" sh -c 'echo a.c:1:1: error: x; exit 3'", tmp_path)
+    assert (done.returncode, "source-error" in done.stdout) == (3, True)

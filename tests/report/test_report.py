@@ -5,6 +5,7 @@ import pytest
 
 from buildmedic.core.report.redaction import Redaction
 from support.projects import buildmedic, write_files
+from support.running import AT_GATE, detached, printed
 
 redact = Redaction(["sesame-42"], ["/data/u/ada"], ["ada", "root"], ["gpu7.lab.example"])
 
@@ -20,13 +21,21 @@ redact = Redaction(["sesame-42"], ["/data/u/ada"], ["ada", "root"], ["gpu7.lab.e
         ),
         ("https://bob:p@ss@example.invalid/a", "https://<redacted>@example.invalid/a"),
         ("said sesame-42.", "said <redacted>."),
-        ("export NPM_TOKEN='a b' X=1", "export NPM_TOKEN=<redacted> X=1"),
+        ("export NPM_TOKEN='a b' X=1", "export NPM_TOKEN='<redacted>' X=1"),
         ("-DAPI_KEY:STRING=abc -DWITH_AUTH=ON", "-DAPI_KEY:STRING=<redacted> -DWITH_AUTH=ON"),
         ("--build-arg=DB_PASSWORD=abc", "--build-arg=DB_PASSWORD=<redacted>"),
         ("get /f?token=abc&sig=def&v=1", "get /f?token=<redacted>&sig=<redacted>&v=1"),
-        ('{"password": "abc"}', '{"password": <redacted>}'),
+        ('{"password": "abc"}', '{"password": "<redacted>"}'),
         ("login --password abc", "login --password <redacted>"),
         ("-H 'Authorization: Basic YWJjZGVm'", "-H 'Authorization: <redacted>'"),
+        ('cc -DAPI_KEY=\\"abc\\" a.c', 'cc -DAPI_KEY=\\"<redacted>\\" a.c'),
+        ("cc -DAPI_KEY='\"abc\"' a.c", "cc -DAPI_KEY='\"<redacted>\"' a.c"),
+        ("curl -s -u bob:abc x", "curl -s -u <redacted> x"),
+        ("  password: abc", "  password: <redacted>"),
+        ("mysql -pabc db", "mysql -p<redacted> db"),
+        ("docker login -u x -p abc", "docker login -u x -p <redacted>"),
+        ("https://bob:p@ss/word@example.invalid/r", "https://<redacted>@example.invalid/r"),
+        ("https://bob@example.invalid/r", "https://<user>@example.invalid/r"),
         ("using ghp_" + "x" * 36, "using <redacted>"),
     ],
 )
@@ -40,6 +49,9 @@ def test_this_is_taken_out(text, expected):
         "adapter.cc:3: error: expected ';' before '}' token",
         "key.cc:4:2: error: 'auth' was not declared",
         "root cause in /usr/home/x and /data/u/adam",
+        "https://example.invalid:8080/pkg@1.2 ssh://git@example.invalid/r",
+        "mkdir -p out; cc -DKEY_FILE=/etc/key -DTOKEN=$TOKEN",
+        "token::kind next(); secret: 1",
         "    4 | int key = token;",
     ],
 )
@@ -71,3 +83,11 @@ def test_the_report_is_whole_and_clean_even_from_a_shell_without_the_secret(tmp_
         assert expected in report
     for private in "sesame", "lovelace", str(tmp_path), "\x1b":
         assert private not in report
+
+
+def test_a_running_builds_secrets_are_gone_too(tmp_path):
+    script = f'printf "half se"; sleep 0.1; echo "same-42 and $DB_PASS"; {AT_GATE}'
+    secrets = {"MY_TOKEN": "sesame-42", "DB_PASS": "pw1x"}
+    printed(detached(script, tmp_path, env={**os.environ, **secrets}), "pw1x")
+    assert "half <redacted> and <redacted>" in buildmedic("report", cwd=tmp_path).stdout
+    (tmp_path / "gate").touch()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from buildmedic.core.runs.secrets import is_secret
+from buildmedic.core.runs.credentials import is_secret
 from support.projects import buildmedic
 from support.running import ended, latest_run
 
@@ -51,7 +51,10 @@ def test_no_secret_is_written_and_nobody_else_can_read(tmp_path):
     secrets = {"HF_TOKEN": "sesame-one", "MIRROR": "https://ada:sesame-two@example.invalid"}
     environment = {**os.environ, **secrets, "CFLAGS": "-O1", "HEADER": "Bearer sesame-one"}
     command = ["sh", "-c", "exit 1", "--key=sesame-one", "API_KEY=sesame-three"]
-    buildmedic(*command, cwd=tmp_path, env=environment, umask=0)
+    command += ["--password", "sesame-four", "-DDB_SECRET:STRING=sesame-five"]
+    environment["CMAKE_ARGS"] = "-DA=1 -DMY_SECRET=sesame-six"
+    later = ["--then", "deploy --token sesame-seven"]
+    buildmedic(*later, *command, cwd=tmp_path, env=environment, umask=0)
     run = latest_run()
     ended(run)
     state = Path(os.environ["XDG_STATE_HOME"], "buildmedic")

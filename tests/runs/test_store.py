@@ -100,3 +100,13 @@ def test_size_alone_does_not_prune_what_cannot_be_judged():
     prune(keep_days=30, keep_bytes=1, spare=spare)
     assert [run.id for run in stored_runs()] == [spare.id, elsewhere.id, newer.id]
     assert not ordinary.folder.exists()
+
+
+@pytest.mark.parametrize("file", ["exit.json", "run.json"])
+def test_a_damaged_latest_run_is_never_silently_passed_over(tmp_path, file):
+    buildmedic("true", cwd=tmp_path)
+    buildmedic("false", cwd=tmp_path)
+    latest = next(stored_runs())
+    ended(latest)
+    (latest.folder / file).write_text("")
+    assert f"run {latest.id} is damaged" in buildmedic("explain", cwd=tmp_path).stderr

@@ -1,12 +1,13 @@
 """`buildmedic watch` as a process: its output, its end, and a long life."""
 
+import shutil
 import signal
 
 import psutil
 
 from support.projects import eventually, write_files
 from support.running import AT_GATE, at_terminal, ended, exit_code, in_background, latest_run
-from support.watching import MAKE_PROJECT
+from support.watching import CMAKE_PROJECT, MAKE_PROJECT
 
 
 def test_a_step_follows_each_good_build_and_ctrl_c_ends_it(tmp_path):
@@ -68,3 +69,14 @@ def test_each_build_gets_its_own_summary_when_the_next_is_queued(tmp_path):
         (tmp_path / "gate").touch()
         for expected in "failed (exit 3)", "a.txt changed", "began 0", "passed in":
             child.expect_exact(expected)
+
+
+def test_a_profiles_build_folder_is_configured_again_after_it_is_deleted(tmp_path):
+    write_files(tmp_path, {"outside/far.h": ""})
+    project = write_files(tmp_path / "app", CMAKE_PROJECT)
+    with at_terminal("watch", "--plain", cwd=project) as child:
+        child.expect_exact("watching")
+        shutil.rmtree(project / "build")
+        (project / "b.c").write_text("int b;\n")
+        child.expect_exact("Configuring done")
+        child.expect_exact("passed in")

@@ -1,7 +1,9 @@
 """Which changes set a real build off, and how often."""
 
 import os
+import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -190,3 +192,46 @@ def test_on_nfs_it_polls_and_says_so(tmp_path, monkeypatch):
     with watching(write_files(tmp_path, MAKE_PROJECT), "make") as watch:
         (tmp_path / "a.c").touch()
         assert "nfs4" in watch.settles_at(2).watch.polling
+
+
+def test_an_edit_that_a_slow_job_overtakes_is_still_built(tmp_path):
+    recipe = (
+        "read=$$(cat a.txt); echo read; while [ -e ../hold ]; do sleep 0.02; done; echo $$read >$@"
+    )
+    project = write_files(
+        tmp_path / "app", {"Makefile": f"out: a.txt\n\t@{recipe}\n", "a.txt": "old"}
+    )
+    (tmp_path / "hold").touch()
+    with watching(project, "make", settled=False) as watch:
+        printed(watch.session.replay.run, "read")
+        (project / "a.txt").write_text("new")
+        eventually(lambda: watch.snapshot().watch.queued)
+        (tmp_path / "hold").unlink()
+        watch.settles_at(2)
+    assert (project / "out").read_text() == "new\n"
+
+
+def test_an_edit_behind_a_link_is_seen(tmp_path):
+    project = write_files(tmp_path / "app", MAKE_PROJECT)
+    (project / "z.h").symlink_to(write_files(tmp_path, {"far/y.h": ""}) / "far/y.h")
+    with watching(project, "make") as watch:
+        (project / "z.h").write_text("edited")
+        assert watch.settles_at(2).triggers == ("z.h",)
+
+
+def test_a_project_that_is_deleted_and_made_again_is_still_watched(tmp_path):
+    project = write_files(tmp_path / "app", MAKE_PROJECT)
+    with watching(project, "make") as watch:
+        shutil.rmtree(project)
+        eventually(lambda: watch.snapshot() and watch.notices)
+        write_files(tmp_path / "new", MAKE_PROJECT).rename(project)
+        watch.settles_at(2)
+        (project / "a.c").touch()
+        watch.settles_at(3)
+
+
+def test_setuptools_own_copies_cause_no_rebuild(tmp_path):
+    setup = "import setuptools\nsetuptools.setup(name='a', packages=['a'])\n"
+    write_files(tmp_path, {"setup.py": setup, "a/__init__.py": ""})
+    with watching(tmp_path, sys.executable, "setup.py", "build") as watch:
+        assert watch.settles_at(1).status == "passed"

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import signal
 from argparse import Namespace
+from collections.abc import Callable
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ...core.errors import UserError
-from ...core.recorder.launch import FolderBusyError
+from ...core.recorder.descriptors import inherited, redirected_input
+from ...core.recorder.launch import DiskFullError, FolderBusyError
 from ...core.recorder.logind import escape_from_logout
 from ...core.runs.request import Request, Step
 from ...core.session import starting
@@ -24,18 +26,26 @@ if TYPE_CHECKING:
 def run(options: Namespace) -> int:
     request, environment = prepare(options)
     is_live = wants_live_view(options) and not options.detach
-    terminal = own_terminal(shares_stdin=not (options.detach or os.isatty(0)))
+    terminal = own_terminal(redirected_input() if options.detach else inherited())
     interrupts = Interrupts(signal.SIGINT) if is_live else stop_on_signals()
     try:
         started = starting.start(request, environment, terminal)
     except FolderBusyError as busy:
         interrupts.restore()
         return _join(busy, options)
+    except DiskFullError as error:
+        if options.detach or options.json:
+            raise
+        say(f"{error}; building without a record")
+        interrupts.restore()
+        return starting.run_unrecorded(request, environment, terminal)
 
     def open_session() -> RunSession:
         from ...core.session.runs import RunSession
 
-        return RunSession.of_new_run(started, request, environment, terminal)
+        session = RunSession.of_new_run(started, request, environment, terminal)
+        session.replan = replanner(options, environment)
+        return session
 
     if options.detach:
         if notice := escape_from_logout()[1]:
@@ -45,7 +55,7 @@ def run(options: Namespace) -> int:
 
             write_json(started_json(started.id))
         else:
-            print(started.id)
+            print(started.id, flush=True)
         return 0
     if is_live:
         interrupts.aim_at(started)
@@ -65,6 +75,17 @@ def prepare(options: Namespace) -> tuple[Request, dict[str, str]]:
 
         set_up_launcher(options.launcher, request, environment, say)
     return request, environment
+
+
+def replanner(options: Namespace, environment: dict[str, str]) -> Callable[[], Request] | None:
+    return None if options.command else lambda: _from_profile(options, environment)
+
+
+def configure_options(options: Namespace) -> tuple[str, ...]:
+    from ...core.projects.configuring import split_words
+
+    others = (word for text in options.configure or () for word in split_words(text, "--configure"))
+    return (*(f"-D{entry}" for entry in options.define or ()), *others)
 
 
 def _is_assignment(word: str) -> bool:
@@ -87,16 +108,11 @@ def _wrapping(command: list[str], options: Namespace) -> Request:
 
 
 def _from_profile(options: Namespace, environment: dict[str, str]) -> Request:
-    from ...core.projects.configuring import split_words
     from ...core.projects.pipeline import pipeline
     from ...core.projects.recognise import recognise
     from ...core.projects.root import project_root
 
     root = project_root(os.getcwd())
-    configure = [f"-D{entry}" for entry in options.define or ()]
-    configure += (
-        word for text in options.configure or () for word in split_words(text, "--configure")
-    )
     return pipeline(
         recognise(root, options.profile, os.getcwd()),
         root,
@@ -104,7 +120,7 @@ def _from_profile(options: Namespace, environment: dict[str, str]) -> Request:
         environment,
         steps=tuple(options.step or ()),
         then=tuple(options.then or ()),
-        configure=tuple(configure),
+        configure=configure_options(options),
         max_memory=starting.memory_budget(options.max_memory, root),
     )
 

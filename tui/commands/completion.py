@@ -13,5 +13,5 @@ def run(options: Namespace) -> int:
     subparsers = parser.add_subparsers()
     for name, entry in SUBCOMMANDS.items():
         add_arguments(subparsers.add_parser(name, help=entry.summary), entry.arguments)
-    print(shtab.complete(parser, options.shell))
+    print(shtab.complete(parser, options.shell), flush=True)
     return 0

@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
         os.chdir(broken_checkout(folder, os.environ))
         options.command = []
         request, environment = prepare(options)
-        terminal = own_terminal(shares_stdin=False)
+        terminal = own_terminal()
         first = start(request, environment, terminal)
         session = RunSession.of_new_run(first, request, environment, terminal)
         try:

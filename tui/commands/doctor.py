@@ -9,15 +9,17 @@ from msgspec import to_builtins
 from ...core.diagnosis.rulebook import load_rulebook
 from ...core.session.checkup import Checkup, check_up
 from ...core.session.starting import own_environment
+from ...core.session.survey import fitting_image
 from ...core.units import counted
 from ..text.output import Line, say, write_json, write_lines
 from ..text.summary import wrapped
+from .build import configure_options
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "dim"}
 
 
 def run(options: Namespace) -> int:
-    found = check_up(os.getcwd(), options.profile, own_environment())
+    found = check_up(os.getcwd(), options.profile, configure_options(options), own_environment())
     for problem in load_rulebook().problems:
         say(problem)
     if options.json:
@@ -46,5 +48,5 @@ def _lines(found: Checkup) -> Iterator[Line]:
         (verdict, "red" if failed else "green"),
         f", {counted(warned, 'warning')}." if warned else ".",
     )
-    if failed and found.profile.image:
-        yield ("The project's own image: ", "dim"), found.profile.image
+    if failed and (image := fitting_image(found.profile, found.facts)):
+        yield ("The project's own image: ", "dim"), image

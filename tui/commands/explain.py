@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from ...core.errors import UserError
 from ...core.runs.folder import Run
-from ...core.runs.store import find_run, named_run
+from ...core.runs.store import named_run
+from ..choosing import chosen_run
 from ..text.output import say, write_json, write_lines
 
 if TYPE_CHECKING:
@@ -33,13 +34,13 @@ def run(options: Namespace) -> int:
 def _subject(name: str | None) -> Run | str:
     if name is None:
         try:
-            return find_run(None, os.getcwd())
+            return chosen_run()
         except UserError as error:
             raise UserError(
                 f"{error}; to explain a saved log, name it, or -", exit_code=1
             ) from None
     is_run = name != "-" and not os.path.lexists(name) and named_run(name)
-    return find_run(name, os.getcwd()) if is_run else name
+    return chosen_run(name) if is_run else name
 
 
 def _explain_log(name: str) -> Snapshot:

@@ -1,17 +1,17 @@
 """`buildmedic fix [ID]`."""
 
 import math
-import os
 from argparse import Namespace
 from collections.abc import Iterator
 
 from ...core.errors import UserError
 from ...core.fixes.plan import Plan
 from ...core.fixes.propose import default_plan
-from ...core.runs.store import find_run, runs_in
+from ...core.runs.store import runs_in
 from ...core.session.runs import RunSession
 from ...core.session.snapshot import Snapshot
 from ...core.session.stopping import require_idle, require_local
+from ..choosing import chosen_run
 from ..following import conclusion, finish, follow_own
 from ..text import plans as plan_text
 from ..text.json_view import plan_json, snapshot_json
@@ -20,7 +20,7 @@ from .attach import open_run
 
 
 def run(options: Namespace) -> int:
-    folder = find_run(None, os.getcwd()).request.build_folder
+    folder = chosen_run().request.build_folder
     require_idle(folder)
     last = next(runs_in(folder))
     require_local(last)

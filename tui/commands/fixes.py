@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ...core.errors import UserError
 from ...core.fixes import aside, journal, overrides
-from ...core.runs.store import find_run
 from ...core.session.locating import project_here
 from ...core.session.replay import Replay
 from ...core.units import format_size
+from ..choosing import chosen_run
 from ..text.output import Line, agrees, is_interactive, say, write_lines
 
 
@@ -17,8 +17,8 @@ def run(options: Namespace) -> int:
     root = project_here(os.getcwd())
     scope = None if options.all else root
     if options.shell:
-        replay = Replay.of(find_run(None, os.getcwd()))
-        print(*overrides.shell_lines(replay.request(), replay.environment), sep="\n")
+        replay = Replay.of(chosen_run())
+        print(*overrides.shell_lines(replay.request(), replay.environment), sep="\n", flush=True)
     elif options.clean:
         return _clean(scope, options.yes)
     else:

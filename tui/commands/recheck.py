@@ -1,14 +1,13 @@
 """`buildmedic recheck`."""
 
-import os
 from argparse import Namespace
 
-from ...core.runs.store import find_run
+from ..choosing import chosen_run
 from ..following import finish, follow_own
 from .attach import open_run
 
 
 def run(options: Namespace) -> int:
-    session = open_run(find_run(None, os.getcwd()))
+    session = open_run(chosen_run())
     session.recheck()
     return finish(follow_own(session, options.json), options.json)

@@ -1,11 +1,10 @@
 """`buildmedic runs`."""
 
-import os
 from argparse import Namespace
 
 from ...core.errors import UserError
-from ...core.runs.store import find_run
 from ...core.session.listing import RunSummary, summaries
+from ..choosing import chosen_run
 from ..text.output import is_interactive, say, write_json, write_lines
 from ..text.runs import table
 
@@ -30,4 +29,4 @@ def _pick(found: list[RunSummary], options: Namespace) -> int:
     from .attach import attach
 
     chosen = pick_run(found)
-    return attach(find_run(chosen, os.getcwd()), options) if chosen else 0
+    return attach(chosen_run(chosen), options) if chosen else 0

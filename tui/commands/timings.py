@@ -1,6 +1,5 @@
 """`buildmedic timings`."""
 
-import os
 import shutil
 from argparse import Namespace
 from pathlib import Path
@@ -8,16 +7,16 @@ from pathlib import Path
 from msgspec import to_builtins
 
 from ...core.errors import UserError
-from ...core.runs.store import find_run
 from ...core.timings.rebuilt import rebuilt
 from ...core.timings.timings import timings
 from ...core.timings.trace import chrome_trace
+from ..choosing import chosen_run
 from ..text.output import say, write_json, write_lines
 from ..text.timings import timings_lines
 
 
 def run(options: Namespace) -> int:
-    subject = find_run(options.run, os.getcwd())
+    subject = chosen_run(options.run)
     found, targets = timings(subject), rebuilt(subject)
     if options.trace is not None:
         try:

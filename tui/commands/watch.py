@@ -12,16 +12,17 @@ from ..following import follow_live, follow_plain, print_summary, stop_on_signal
 from ..relay import own_terminal
 from ..text import phrases
 from ..text.output import say
-from .build import prepare
+from .build import prepare, replanner
 
 
 def run(options: Namespace) -> int:
     request, environment = prepare(options)
     launcher = Launcher(lasting=True)
     watcher = new_watcher(request, environment)
-    terminal = own_terminal(shares_stdin=False)
+    terminal = own_terminal()
     first = start(request, environment, terminal, launcher)
     session = RunSession.of_new_run(first, request, environment, terminal)
+    session.replan = replanner(options, environment)
     restarts = options.restart or session.settings.watch.on_change == "restart"
     session.watching = Watching(watcher, session, launcher, restarts)
     if wants_live_view(options):
@@ -41,4 +42,4 @@ def _watch_plainly(session: RunSession, run: Run, root: str) -> int:
             return 128 + interrupts.received
         say(f"watching {root}; Ctrl-C ends it")
         run = session.wait_for_run_after(run)
-        say(f"{phrases.triggers(run.request.triggers)} changed")
+        say(f"{phrases.triggers(run.request.triggers, whole=True)} changed")

@@ -44,12 +44,12 @@ def write_json(record: dict[str, object]) -> None:
     print(json.dumps({"schema": 1, **record}), flush=True)
 
 
-def is_in_foreground() -> bool:
-    """Whether standard input is a terminal that we may read. A background job may not."""
+def is_in_foreground(terminal: int = 0) -> bool:
+    """Whether a descriptor is a terminal that we may read. A background job may not."""
     try:
-        return os.tcgetpgrp(0) == os.getpgrp()
+        return os.tcgetpgrp(terminal) == os.getpgrp()
     except OSError:
-        return os.isatty(0)
+        return os.isatty(terminal)
 
 
 def is_interactive() -> bool:

@@ -49,9 +49,9 @@ def repeats(failure: Failure) -> str:
     return f"x{failure.repeats}{files}"
 
 
-def triggers(paths: tuple[str, ...]) -> str:
+def triggers(paths: tuple[str, ...], whole: bool = False) -> str:
     more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-    return os.path.basename(paths[0]) + more if paths else ""
+    return (paths[0] if whole else os.path.basename(paths[0])) + more if paths else ""
 
 
 def missed(meanwhile: Meanwhile) -> str:
