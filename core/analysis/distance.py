@@ -19,7 +19,7 @@ COMMAND = lazy(
     r"(?:-[\d.]+)?(?:\.exe)?\"? +(?:[-/@]|\S+ +-|[a-z]{2,4} \S+\.a )"
 )
 _BUILD_STEP = lazy(
-    r"-- [A-Z]|checking |[A-Z]{2,8}(?: \[M\])? {2,}\S+$|(?:CC|CXX|LD|LINK|AR|CCLD|CXXLD|GEN) \S+$"
+    r"-- [A-Z]|checking |[A-Z]{2,8}(?: \[M\]| ) +\S+$|(?:CC|CXX|LD|LINK|AR|CCLD|CXXLD|GEN) \S+$"
     r"|g?make(?:\[\d+\])?: (?:Entering|Nothing)|\S+\.vcxproj -> "
 )
 _OTHER_WORK = lazy(

@@ -24,10 +24,14 @@ _DOES_WITHOUT = lazy(
     r"(?:be )?(?:safely )?ignored?|is (?:harmless|optional))\b"
 )
 # Too weak to clear a compiler's error, since a careless script says these whatever happened.
-_SIGNS_OFF = lazy(
-    r"(?i)^\W{0,9}(?:(?:all )?done|finished\b[^:]*|(?:\w+ ){1,2}(?:complete|finished)d?)\W*$"
-    r"|^\+ exit 0$|\bsaved \[\d|\bbuilt in \d|^(?:Installed|Wrote:) /"
+_GOOD_NEWS = lazy(
+    r"(?i)^(?!.*\b(?:not|if|once|after|when|until|sure|please|unable|fail\w*)\b|.*n't)"
+    r"(?:.*\b(?:done|ok|pass(?:ed)?|success\w*|succeeded|completed?|finished|generated|saved"
+    r"|up.to.date|checked out|built in|no errors)\b|(?:Installed|Wrote:) /|\+ exit 0$)"
 )
+# Scripts run these to tidy up or to look around, and seldom mind how that goes.
+_ERRAND = lazy(r"(?:\S*/)?(?:cat|ls|strip|objcopy|chown|chgrp|chmod|touch|stat|du|grep|tail): ")
+_NO_COMPLAINT = lazy(r"\b(?:If|When|In case|MESSAGE|PASSED)\b")
 _MAKE_LEAVES = lazy(r"g?make(?:\[\d+\])?: Leaving")
 _WARNING_HEADING = lazy(r"CMake (?:Deprecation )?Warning|(?:configure: )?WARNING:")
 _LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
@@ -38,7 +42,7 @@ def unannounced_failure(transcript: Transcript) -> FailedJob | None:
     end = before_housekeeping(transcript.line_count + 1, transcript)
     lines = lines_before(end, NEAR, transcript)
     suspect = find_suspect(lines, transcript)
-    if suspect and _was_the_end(suspect, [line for line in lines if line.number > suspect.number]):
+    if suspect and _was_the_end(suspect, lines, transcript):
         return FailedJob(suspect)
     last_lines = lines_before(end, 2, transcript)
     hint = find_hint(last_lines, transcript)
@@ -48,13 +52,15 @@ def unannounced_failure(transcript: Transcript) -> FailedJob | None:
         return FailedJob(hint, hint)
     said = [line for line in last_lines if line.number >= hint.number]
     gives_up = any(_gives_up(line, transcript) for line in said)
-    return FailedJob(hint, sure=False) if gives_up and not _goes_on(said) else None
+    return FailedJob(hint, sure=False) if gives_up and not _goes_on(said, transcript) else None
 
 
 def _gives_up(line: Line, transcript: Transcript) -> bool:
     mark = transcript.mark(line)
     is_plain_sentence = mark and mark.role is Role.HINT and not mark.format.tool
-    return bool(is_plain_sentence and _GIVES_UP.search(line.text))
+    return bool(
+        is_plain_sentence and _GIVES_UP.search(line.text) and not _NO_COMPLAINT.search(line.text)
+    )
 
 
 def _is_in_warning(hint: Mark, transcript: Transcript) -> bool:
@@ -63,8 +69,11 @@ def _is_in_warning(hint: Mark, transcript: Transcript) -> bool:
     return "WARN" in hint.line.prefix or bool(heading and _WARNING_HEADING.match(heading.text))
 
 
-def _was_the_end(complaint: Mark, after: list[Line]) -> bool:
-    if complaint.format.tool == "check" or "WARN" in complaint.line.prefix or _goes_on(after):
+def _was_the_end(complaint: Mark, last_lines: list[Line], transcript: Transcript) -> bool:
+    after = [line for line in last_lines if line.number > complaint.number]
+    if complaint.format.tool == "check" or _ERRAND.match(complaint.line.text):
+        return False
+    if "WARN" in complaint.line.prefix or _goes_on(after, transcript):
         return False
     work = sum(map(is_work, after))
     if complaint.format.role is Role.ERROR:
@@ -75,10 +84,11 @@ def _was_the_end(complaint: Mark, after: list[Line]) -> bool:
     return short and work <= _WORK_AFTER_COMPLAINT
 
 
-def _goes_on(after: list[Line]) -> bool:
+def _goes_on(after: list[Line], transcript: Transcript) -> bool:
     """Had a complaint mattered, the build would not have said these things after it."""
-    signs = (_MAKE_LEAVES, _SIGNS_OFF, _DOES_WITHOUT)
-    return any(builds(line) or any(sign.search(line.text) for sign in signs) for line in after)
+    signs = (_MAKE_LEAVES, _GOOD_NEWS, _DOES_WITHOUT)
+    said = [line for line in after if weight(line, transcript) or _MAKE_LEAVES.match(line.text)]
+    return any(builds(line) or any(sign.search(line.text) for sign in signs) for line in said)
 
 
 def does_without(last_error: Mark, transcript: Transcript) -> bool:

@@ -16,6 +16,7 @@ from .suspects import (
     before_housekeeping,
     find_hint,
     find_suspect,
+    last_exception,
     last_words,
     lines_before,
     skipped_step,
@@ -116,6 +117,8 @@ def explain_relay(relay: Mark, transcript: Transcript, taken: Container[int] = (
     # A command's complaint from before other work began says less than a plain sentence after it.
     if suspect and suspect.format.tool and hint and not hint.format.tool:
         suspect = find_suspect(latest, transcript)
+    if not (suspect or hint) and relay.format.tool in ("ci", ""):
+        suspect = last_exception(relay.number, transcript)
     if suspect:
         return FailedJob(suspect, named)
     guess = hint or last_words(lines, transcript) or find_hint(lines, transcript)

@@ -32,15 +32,22 @@ _WARNING_CUES = "|".join(
         "|CMake Warning ",
     ]
 )
-
-
 _WARNING_LITERALS = _WARNING_CUES.encode().split(b"|")
+_SHORT_CUE = 6
+
+
+def _needed(cues: str) -> list[bytes]:
+    """A cue that holds a short one selects no further line, and each one slows the search."""
+    needed = {cue.lower() if cue.isascii() else cue for cue in cues.split("|")}
+    for short in [cue for cue in needed if len(cue.encode()) <= _SHORT_CUE]:
+        needed -= {cue for cue in needed if short in cue and cue != short}
+    return sorted(map(str.encode, needed))
 
 
 @cache
 def _database() -> hyperscan.Database:
     """Warnings have the lowest ids. Block mode or shared ids make compiling six times slower."""
-    literals = _WARNING_LITERALS + sorted(set(_CANDIDATE_CUES.encode().lower().split(b"|")))
+    literals = _WARNING_LITERALS + _needed(_CANDIDATE_CUES)
     database = hyperscan.Database(mode=hyperscan.HS_MODE_VECTORED)
     ids = list(range(len(literals)))
     database.compile(literals, ids=ids, flags=hyperscan.HS_FLAG_CASELESS, literal=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from .distance import WORK, builds, is_detail, is_work, within
+from .distance import MILESTONE, WORK, builds, is_detail, is_work, weight, within
 from .formats.format import ANNOUNCEMENTS, Format, Role
 from .lazy import lazy
 from .lines import Line, Mark
@@ -34,11 +34,22 @@ _HOUSEKEEPING = lazy(
 def before_housekeeping(number: int, transcript: Transcript) -> int:
     """Where a CI service began to tidy up, if it has been doing so until this line."""
     for line in transcript.before(number, _LINES_READ):
-        if _HOUSEKEEPING.match(line.text):
+        in_jenkins = "[Pipeline]" in line.prefix
+        if _HOUSEKEEPING.match(line.text) or (in_jenkins and line.text == "}"):
             number = line.number
-        elif builds(line):
+        elif builds(line) or (in_jenkins and line.text in ("sh", "bat", "powershell")):
             break
     return number
+
+
+def last_exception(number: int, transcript: Transcript) -> Mark | None:
+    """A Python exception after which nothing was built or succeeded, however much was printed."""
+    for line in transcript.before(number, _LINES_READ):
+        if builds(line) or weight(line, transcript) == MILESTONE:
+            break
+        if (suspect := _suspect(line, transcript)) and suspect.format.tool == "python":
+            return find_suspect([line], transcript)
+    return None
 
 
 def lines_before(number: int, reach: int, transcript: Transcript) -> list[Line]:

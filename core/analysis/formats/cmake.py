@@ -16,8 +16,9 @@ FORMATS = (
         "cmake",
         "-- Performing Test|-- Looking for|-- Check|-- Detecting|-- Installing|-- Up-to-date",
         r"^-- (?:Performing Test|Looking for|Check(?:ing)?|Detecting|Installing:"
-        r"|Up-to-date:) (?!.*(?:CMake Error|error: ))",
+        r"|Up-to-date:) (?!.*(?:CMake Error|error: |- broken$))",
     ),
+    Format(Role.SUSPECT, "check", "- broken", r"^-- Check for working .* -?- broken$"),
     # scikit-build tries one generator after another.
     Format(Role.SUCCESS, "cmake", "generator - success", r"^-- Trying .{1,80} generator - success"),
     Format(

@@ -27,8 +27,9 @@ FORMATS = (
     Format(
         Role.SUCCESS,
         "msbuild",
-        "Build succeeded|succeeded, 0 failed",
-        r"^Build succeeded\.|^=+ .{1,30}: \d+ succeeded, 0 failed|^\*\* BUILD SUCCEEDED",
+        "Build succeeded|succeeded, 0 failed|失败 0",
+        r"^Build succeeded\.|^=+ .{1,30}: \d+ succeeded, 0 failed|^\*\* BUILD SUCCEEDED"
+        r"|^=+ .{1,30}失败 0",
     ),
     Format(
         Role.ERROR,

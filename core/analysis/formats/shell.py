@@ -22,7 +22,7 @@ FORMATS = (
         Role.HARMLESS,
         "shell",
         "+ |echo |printf ",
-        r"^\++ \S|^(?:if .{0,400}|then |else |@)?(?:echo|printf) "
+        r"^\++ (?!exit [1-9])\S|^(?:if .{0,400}|then |else |@)?(?:echo|printf) "
         r"|^(?!\S{0,200}: |The command|Command ).*(?:\|\||&&|;) (?:\{ |\()?echo ",
     ),
     Format(
@@ -34,15 +34,16 @@ FORMATS = (
         r"File exists$|^(?:\S{0,99}/)?(?:which|ldconfig\S*|tput|stty|mesg|debconf|dpkg-preconfigure"
         r"|update-alternatives|invoke-rc\.d|install-info|egrep): |setlocale"
         r"|^sign-file: |^- SSL error:"
-        r"|^(?:rm|rmdir|find): .*(?:No such file|resource busy|not empty)",
+        r"|^(?:/\S*/)?(?:rm|rmdir|find): .*(?:No such file|resource busy|not empty)",
     ),
     Format(
         Role.SUSPECT,
         "shell",
         f"{NO_COMMAND}|: not found|' not found, |{_SYSTEM_ERRORS}",
         rf"^(?=.*(?:{NO_COMMAND}|: not found$|^Command '\S+' not found|{_SYSTEM_ERRORS}))"
-        rf"(?!\w+(?:\.\w+)*(?:Error|Exception){COLON}){_SCRIPT}(?P<message>.*)",
+        rf"(?!\w+ = |\w+(?:\.\w+)*(?:Error|Exception){COLON}){_SCRIPT}(?P<message>.*)",
     ),
+    Format(Role.RELAY, "", "+ exit ", r"^\+ exit [1-9]", closes=True),
     # How Perl, Ruby and R die.
     Format(Role.SUSPECT, "script", " line ", r"^(?!Use of|.*deprecated).* at .{1,300} line \d+\.$"),
     Format(Role.SUSPECT, "script", ".rb:", r"^\S+\.rb:\d+:in .{1,200}': (?P<message>.*\))$"),
