@@ -12,7 +12,7 @@ from ..units import format_size
 BLOCK = 64 * 1024
 LINE_LIMIT = 32 * 1024
 # After each read a thread has to wait its turn for the interpreter, so reads are large.
-_BLOCKS_AT_ONCE = 16
+_BLOCKS_AT_ONCE = 8
 
 
 class LogIndex:
@@ -66,6 +66,11 @@ class LogIndex:
         following = self._feeds_before[block + 1 : block + 2]
         last = min(following[0] + 1, self.line_count) if following else self.line_count
         return range(self._feeds_before[block] + 1, last + 1)
+
+    def ending(self) -> tuple[int, str]:
+        """The file's size and last few characters just now, which may be past `catch_up`."""
+        size = os.fstat(self._descriptor).st_size
+        return size, self.read(max(size - 64, 0), min(size, 64)).decode(errors="replace")
 
     def read(self, offset: int, length: int) -> bytes:
         return os.pread(self._descriptor, length, offset)

@@ -27,7 +27,7 @@ async def test_a_huge_diagnostic_leaves_half_the_screen_to_the_log(tmp_path, siz
 
 async def test_an_unknown_failure_shows_its_last_lines_in_order(tmp_path):
     async with viewing_build(tmp_path, "sh", "-c", "printf 'one\\ntwo\\nthree\\n'; exit 3") as view:
-        await view.sees("last words")
+        await view.sees("Last lines of the failed job")
         assert [row.strip("│ ") for row in view.rows()[3:6]] == ["one", "two", "three"]
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pexpect
@@ -140,3 +141,44 @@ def test_watching_shows_each_rebuild_and_what_became_of_the_error(tmp_path):
         terminal.expect("paused")
         terminal.send("q")
         assert exit_code(terminal) == 0
+
+
+def test_the_terminal_is_restored_after_sigstop_and_sigcont(tmp_path):
+    with in_terminal(tmp_path, "true") as terminal:
+        terminal.expect("rebuild")
+        terminal.kill(signal.SIGSTOP)
+        terminal.kill(signal.SIGCONT)
+        terminal.expect_exact("\x1b[?1049h")
+        terminal.send("?")
+        terminal.expect("these keys")
+        terminal.send("q")
+        terminal.expect("PASSED")
+        terminal.send("q")
+        terminal.expect_exact(LEAVE_SCREEN)
+        assert terminal.getecho()
+
+
+def test_an_editor_that_leaves_the_terminal_non_blocking_does_not_freeze_the_view(tmp_path):
+    editor = f"'{sys.executable}' -c 'import os; os.set_blocking(1, False); print(\"edited\")'"
+    with in_terminal(write_files(tmp_path, BROKEN), "make", VISUAL=editor) as terminal:
+        terminal.expect("recheck|rebuild")
+        terminal.send("\r")
+        terminal.expect("edited")
+        terminal.expect("First error")
+        flags = Path(f"/proc/{terminal.pid}/fdinfo/1").read_text().split()[3]
+        assert not int(flags, 8) & os.O_NONBLOCK
+
+
+def test_a_password_typed_at_once_and_corrected_reaches_the_build_whole(tmp_path):
+    (tmp_path / "ask").write_text(
+        'read go < gate; stty -echo; printf "Password: "; touch asked\n'
+        'until test -e typed; do sleep 0.01; done; read word; echo "got<$word>"'
+    )
+    os.mkfifo(tmp_path / "gate")
+    with in_terminal(tmp_path, "sh", "ask") as terminal:
+        terminal.expect("detach")
+        (tmp_path / "gate").write_text("\n")
+        eventually((tmp_path / "asked").exists)
+        terminal.send("qdx\x7fyz\r")
+        (tmp_path / "typed").touch()
+        terminal.expect_exact("got<qdyz>")

@@ -54,7 +54,7 @@ async def test_a_long_line_can_be_wrapped_shifted_and_searched(tmp_path):
     async with viewing_log(
         tmp_path, b"start " + b"." * 80 + b" far\n" + b"-" * 9000 + b"end\n"
     ) as view:
-        await view.sees("start")
+        await view.sees("start", "..…")
         assert " far" not in view.text()
         await view.press("right")
         await view.sees(" far")

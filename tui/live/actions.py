@@ -49,7 +49,7 @@ def _is_here(snapshot: Snapshot) -> bool:
     return snapshot.run_id is not None and not snapshot.other_host
 
 
-def _running(snapshot: Snapshot) -> bool:
+def is_running_here(snapshot: Snapshot) -> bool:
     return _is_here(snapshot) and snapshot.status == "running"
 
 
@@ -80,34 +80,50 @@ def _watching(snapshot: Snapshot) -> bool:
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Error": (
         Action("f", "preview and apply a fix", lambda d: d.fixing.fix(), "fix", 1, _fixable),
-        Action("enter", "open it in your editor", lambda d: d.desk.edit(), "open", 2, _source),
-        Action("y", "copy it", lambda d: d.desk.copy_error(), "copy", 9, _problem),
-        Action("1", "confirm it serially", lambda d: d.orders.recheck(), "recheck", 8, _failed),
+        Action("enter", "open it in your editor", lambda d: d.outside.edit(), "open", 2, _source),
+        Action("y", "copy it", lambda d: d.outside.copy_error(), "copy", 9, _problem),
+        Action(
+            "1", "recheck, one job at a time", lambda d: d.control.recheck(), "recheck", 8, _failed
+        ),
         Action(
             "e", "next, previous error", lambda d: d.finder().error(1), "next error", 7, _problem
         ),
         Action("E", "", lambda d: d.finder().error(-1)),
     ),
     "Build": (
-        Action("r", "build again", lambda d: d.orders.rebuild(), "rebuild", 3, _ended),
+        Action("r", "build again", lambda d: d.control.rebuild(), "rebuild", 3, _ended),
         Action("u", "undo the last fix", lambda d: d.fixing.undo(), "undo", 12, _ended),
         Action("c", "choose a compiler", lambda d: d.fixing.compiler(), "compiler", 14, _is_here),
-        Action("l", "use ccache, distcc...", lambda d: d.fixing.launcher(), "ccache", 15, _is_here),
+        Action("l", "use ccache or distcc", lambda d: d.fixing.launcher(), "ccache", 15, _is_here),
         Action(
             "+",
             "run more, fewer jobs",
-            lambda d: d.orders.adjust_jobs(1),
+            lambda d: d.control.adjust_jobs(1),
             "more jobs",
             13,
-            _running,
+            is_running_here,
         ),
-        Action("-", "", lambda d: d.orders.adjust_jobs(-1), "fewer", 13, _running),
-        Action("i", "type to the build", lambda d: d.reply.open(), "type to build", 16, _running),
-        Action("p", "pause or resume watching", lambda d: d.orders.pause(), "pause", 4, _watching),
+        Action("-", "", lambda d: d.control.adjust_jobs(-1), "fewer", 13, is_running_here),
         Action(
-            "ctrl+c", "stop it, or else quit", lambda d: d.orders.interrupt(), "stop", 4, _running
+            "i", "type to the build", lambda d: d.reply.open(), "type to build", 16, is_running_here
         ),
-        Action("d", "leave it running", lambda d: d.orders.detach(), "detach", 3, _running),
+        Action("p", "pause or resume watching", lambda d: d.control.pause(), "pause", 4, _watching),
+        Action(
+            "ctrl+c",
+            "stop it; if ended, quit",
+            lambda d: d.control.interrupt(),
+            "stop",
+            4,
+            is_running_here,
+        ),
+        Action(
+            "d",
+            "detach: leave it running",
+            lambda d: d.control.detach(),
+            "detach",
+            3,
+            is_running_here,
+        ),
     ),
     "Log": (
         Action("j down", "down, up", lambda d: d.workspace.step(1)),
@@ -133,7 +149,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("T", "dark or light", lambda d: switch_theme(d.app)),
         Action("ctrl+z", "suspend to the shell", lambda d: d.app.action_suspend_process()),
         Action("?", "these keys", lambda d: d.help(), "help"),
-        Action("q", "quit", lambda d: d.orders.quit(), "quit"),
+        Action("q", "quit", lambda d: d.control.quit(), "quit"),
     ),
 }
 

@@ -1,12 +1,13 @@
 """The live view's app: passes the feed's frames to the main screen."""
 
+from textual import events
 from textual.message import Message
 
 from ...core.session.session import Session
 from .base import TerminalApp
 from .dashboard import Dashboard
 from .driver import bytes_sent
-from .feed import Receiver, Feed, Frame, Pace
+from .feed import Feed, Frame, Pace, Receiver
 
 
 class LiveApp(TerminalApp[None]):
@@ -32,6 +33,13 @@ class LiveApp(TerminalApp[None]):
             give_up=lambda: self.call_later(self.exit),
         )
         self._feed.connect(receiver)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Looks at each key before the bindings do."""
+        is_typed = isinstance(event, events.Key) and event.is_printable and not event.is_forwarded
+        if is_typed and self.screen is self.dashboard:
+            self.dashboard.reply.open_for_password(self._feed.latest().log)
+        await super().on_event(event)
 
     def on_live_app_new_frame(self, message: NewFrame) -> None:
         self.dashboard.show(message.frame)

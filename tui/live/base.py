@@ -11,7 +11,7 @@ from textual.filter import LineFilter
 
 from .driver import MeteredDriver, on_hang_up, take_keyboard
 from .printable import Printable
-from .themes import dress
+from .themes import set_theme
 
 Result = TypeVar("Result")
 
@@ -23,13 +23,15 @@ class TerminalApp(App[Result], inherit_bindings=False):
 
     def __init__(self, theme: str | None) -> None:
         if "STY" in os.environ:
-            # GNU screen hands on the outer terminal's boast of true colour, but cannot show it.
+            # GNU screen hands on the outer terminal's claim to true colour, but cannot show it.
             os.environ.pop("COLORTERM", None)
         # Textual decides here how to drop colours: unless they are the terminal's, it greys them.
         super().__init__(driver_class=MeteredDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.animation_level = "none"
         self._printable = Printable()
-        dress(self, theme)
+        self._has_drawn = False
+        set_theme(self, theme)
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def run_in_terminal(self, before_hang_up: Callable[[], None] = lambda: None) -> Result | None:
         take_keyboard()
@@ -47,6 +49,14 @@ class TerminalApp(App[Result], inherit_bindings=False):
         if not self.is_headless:
             # Left to its default, the signal would leave the terminal in raw mode.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+
+    def on_ready(self) -> None:
+        self._has_drawn = True
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Choosing the first theme would have every style parsed twice before the first frame."""
+        if self._has_drawn:
+            super().refresh_css(animate)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), self._printable]

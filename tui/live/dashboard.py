@@ -13,13 +13,13 @@ from ...core.errors import UserError
 from ...core.session.session import Session
 from ...core.session.snapshot import Snapshot
 from .actions import ACTIONS, BINDINGS
-from .desk import Desk
+from .control import Control
 from .dialogs.help import Help
 from .feed import Feed, Frame
 from .fixing import Fixing
 from .log.finder import Finder
 from .log.view import LogView
-from .orders import Orders
+from .outside import Outside
 from .panels.footer import KeyFooter
 from .panels.header import Progress, TitleBar
 from .panels.tabs import TabBar, tabs_of
@@ -46,9 +46,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self._prompt = Prompt()
         self._finder = Finder(self.workspace.log_view, self._prompt)
         self.reply: Reply = Reply(session, self._prompt, feed.wake)
-        self.orders: Orders = Orders(self)
+        self.control: Control = Control(self)
         self.fixing: Fixing = Fixing(self)
-        self.desk: Desk = Desk(self)
+        self.outside: Outside = Outside(self)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -63,7 +63,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.show(self.feed.latest())
 
     def show(self, frame: Frame) -> None:
-        self.desk.follow(self.snapshot, frame.snapshot)
+        self.outside.follow(self.snapshot, frame.snapshot)
         self._frame = frame
         self.workspace.log_view.show(frame)
         self.reply.follow(frame.snapshot)
@@ -100,7 +100,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             if inspect.isawaitable(outcome := ACTIONS[number].run(self)):
                 await outcome
         except UserError as error:
-            self._complain(error)
+            self._warn(error)
         self.feed.wake()
 
     def action_end_input(self) -> None:
@@ -111,7 +111,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             try:
                 await in_thread(command)
             except (UserError, OSError) as error:
-                self._complain(error)
+                self._warn(error)
             self.feed.wake()
 
         self.run_worker(carry_out())
@@ -173,6 +173,6 @@ class Dashboard(Screen[None], inherit_bindings=False):
         if panel.is_stale(self.snapshot):
             self.in_background(read)
 
-    def _complain(self, error: Exception) -> None:
+    def _warn(self, error: Exception) -> None:
         message = str(error)
         self.notify(message[:1].upper() + message[1:], severity="warning")

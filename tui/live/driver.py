@@ -17,11 +17,24 @@ class MeteredDriver(LinuxDriver):
     """Counts what it sends, so that drawing can be paced."""
 
     bytes_sent = 0
+    _is_started = False
 
     def start_application_mode(self) -> None:
+        # Textual starts again on every SIGCONT. After a SIGSTOP it has not stopped, and would
+        # read keys in two threads and take raw mode for the state to restore.
+        if self._is_started:
+            self.stop_application_mode()
+            self.close()
+        # An editor may have left the terminal non-blocking, which kills the writing thread.
+        os.set_blocking(1, True)
         # Textual draws on standard error, which the user may have sent elsewhere.
         self._file = sys.__stdout__
         super().start_application_mode()  # type: ignore[no-untyped-call]
+        self._is_started = True
+
+    def stop_application_mode(self) -> None:
+        self._is_started = False
+        super().stop_application_mode()
 
     def run_input_thread(self) -> None:
         # A key from a terminal that does not speak UTF-8 would end the app.

@@ -16,6 +16,7 @@ from .dialogs.plans import PlanPicker
 from .dialogs.question import Question
 from .dialogs.working import Working
 from .threads import in_thread
+from .words import shortened
 
 if TYPE_CHECKING:
     from .dashboard import Dashboard
@@ -37,7 +38,7 @@ class Fixing:
         if not snapshot.run_id:
             raise UserError("a saved log cannot be fixed; build with `buildmedic COMMAND` for that")
         self._preview = self._picker(
-            "Fix", "There is no ready fix for this. Esc, then x, says more."
+            "Fix", "There is no ready fix for this. The Diagnosis tab (x) says what to try."
         )
         self._preview.offer(snapshot.plans, snapshot.trying or snapshot.pending)
         return self._screen.app.push_screen(self._preview, self._apply)
@@ -60,7 +61,8 @@ class Fixing:
     def _picker(self, heading: str, nothing: str) -> PlanPicker:
         is_running = self._screen.snapshot.status == "running"
         effect = "stop, apply and rebuild" if is_running else "apply and rebuild"
-        return PlanPicker(heading, effect, nothing, self._screen.desk.copy)
+        shorten = partial(shortened, snapshot=self._screen.snapshot)
+        return PlanPicker(heading, effect, nothing, self._screen.outside.copy, shorten)
 
     def _choose(self, picker: PlanPicker, choices: Callable[[], tuple[Plan, ...]]) -> object:
         shown = self._screen.app.push_screen(picker, self._apply)
@@ -81,11 +83,15 @@ class Fixing:
 
     def _apply(self, plan: Plan | None) -> None:
         if plan:
-            self._work(plan.title, partial(self._session.apply, plan), "Applied; u undoes it.")
+            self._work(
+                plan.title, partial(self._session.apply, plan), "Applied. Press u to undo it."
+            )
 
     def _undo(self, key: str | None) -> None:
         if key:
-            self._work("Undoing the last fix", self._session.undo, "Undone; r builds again.")
+            self._work(
+                "Undoing the last fix", self._session.undo, "Undone. Press r to build again."
+            )
 
     def _work(self, heading: str, work: Callable[[Say], object], success: str) -> None:
         def tell(is_done: bool | None) -> None:

@@ -11,7 +11,7 @@ from ...core.settings import load_settings
 from ..text.runs import HEADINGS, cells
 from .base import TerminalApp
 from .dialogs.dialog import Dialog
-from .typeset import listed, wrapped
+from .typeset import listed, window, wrapped
 from .words import STATES
 
 _FRAME_ROWS = 10
@@ -33,8 +33,8 @@ class RunList(Dialog[str]):
 
     def body(self, width: int) -> Iterator[Text]:
         yield Text.assemble("    ", self._row(0, width), style="dim")
-        first = max(min(self._position - self._room // 2, len(self._summaries) - self._room), 0)
-        for position, summary in enumerate(self._summaries[first : first + self._room], first):
+        shown = window(self._position, len(self._summaries), self._room)
+        for position, summary in enumerate(self._summaries[shown], shown.start):
             is_chosen = position == self._position
             mark, colour = STATES[summary.status]
             pointer = ("▸ " if is_chosen else "  ", "bold cyan")

@@ -4,9 +4,19 @@ import asyncio
 from collections.abc import Callable
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input, Static
+
+
+class Field(Input):
+    async def on_key(self, event: events.Key) -> None:
+        """Edits in turn. Left to the app, a Backspace would be overtaken by the keys after it."""
+        active = self.screen.active_bindings.get(event.key)
+        if active and active.node is self:
+            event.stop()
+            await self.run_action(active.binding.action)
 
 
 class Prompt(Horizontal):
@@ -14,7 +24,7 @@ class Prompt(Horizontal):
         super().__init__()
         self.display = False
         self._label, self._keys = Static(), Static()
-        self.field = Input(compact=True, select_on_focus=False)
+        self.field = Field(compact=True, select_on_focus=False)
         self.field.cursor_blink = False
         self._accept: Callable[[str], None] = lambda text: None
 
@@ -44,8 +54,8 @@ class Prompt(Horizontal):
     async def submit(self) -> None:
         # Letters typed just before Enter may still be on their way to the field.
         arrived = asyncio.Event()
-        self.field.call_later(arrived.set)
-        await arrived.wait()
+        if self.field.call_later(arrived.set):
+            await arrived.wait()
         text = self.field.value
         self.close()
         self._accept(text)

@@ -1,21 +1,25 @@
 """Typing to the build. Keys are commands here, so a line opens for it when the build asks."""
 
+import re
 from collections.abc import Callable
 
 from ...core.errors import UserError
+from ...core.logs.index import LogIndex
 from ...core.session.session import Session
 from ...core.session.snapshot import Snapshot
+from .actions import is_running_here
 from .prompt import Prompt
 from .typeset import badge, hint, listed
 
 _END_OF_INPUT = "\x04"
+_PASSWORD_PROMPT = re.compile(r"[:：] *(\x1b\[[\d;?]*[hlm])* *\Z")
 
 
 class Reply:
     def __init__(self, session: Session, prompt: Prompt, wake: Callable[[], None]) -> None:
         self._session, self._prompt, self._wake = session, prompt, wake
-        self._is_running = self._opened_unasked = False
-        self._was_offered = False
+        self._is_running = self._opened_unasked = self._was_offered = False
+        self._password_asked_at: object = None
 
     @property
     def is_open(self) -> bool:
@@ -23,7 +27,7 @@ class Reply:
 
     def follow(self, snapshot: Snapshot) -> None:
         """Opens the line once for each question, and closes it if the build moves on."""
-        self._is_running = snapshot.status == "running" and not snapshot.other_host
+        self._is_running = is_running_here(snapshot)
         is_waiting = bool(snapshot.activity and snapshot.activity.waiting_for_input)
         if self.is_open:
             # Echo may go off only after the line has opened.
@@ -34,6 +38,17 @@ class Reply:
         elif is_waiting and not self._was_offered and not self._prompt.display:
             self.open(unasked=True)
         self._was_offered = is_waiting and (self._was_offered or self.is_open)
+
+    def open_for_password(self, log: LogIndex) -> None:
+        """Once for each prompt. A password's letters may come before the frame that tells of it."""
+        if not self._is_running:
+            return
+        size, ending = log.ending()
+        is_new = (log, size) != self._password_asked_at
+        if is_new and _PASSWORD_PROMPT.search(ending) and self._session.hides_typing():
+            self._password_asked_at = log, size
+            if not self._prompt.display and not self._was_offered:
+                self.open()
 
     def open(self, unasked: bool = False) -> None:
         if not self._is_running:

@@ -18,10 +18,10 @@ DARK, LIGHT, BASIC = "buildmedic-dark", "buildmedic-light", "buildmedic-basic"
 # black, red, green, yellow, blue, magenta, cyan, white
 _DARK_COLOURS = "6e7681 ff6e6e 7ecf8b e3b341 79b0ff d2a8ff 62cfdc d5d9e0"
 _LIGHT_COLOURS = "24292f c8202c 17772f 8f5d00 0a5fd0 8043d4 0b7285 57606a"
-_VARIABLES = ("muted", "rule", "error-tint", "chosen", "veil")
+_VARIABLES = ("muted", "rule", "error-tint", "chosen", "backdrop")
 
 
-def dress(app: App[Any], preferred: str | None = None) -> None:
+def set_theme(app: App[Any], preferred: str | None = None) -> None:
     """Gives an app the best theme that its terminal can show."""
     if app.no_color or app.console.color_system not in ("256", "truecolor"):
         app.register_theme(_basic())
@@ -73,5 +73,5 @@ def _palette(theme: Theme, colours: str) -> TerminalTheme:
 
 def _basic() -> Theme:
     stock = BUILTIN_THEMES["ansi-dark"]
-    ours = dict.fromkeys(_VARIABLES, "ansi_default") | {"veil": "transparent"}
+    ours = dict.fromkeys(_VARIABLES, "ansi_default") | {"backdrop": "transparent"}
     return replace(stock, name=BASIC, primary="ansi_cyan", variables=stock.variables | ours)

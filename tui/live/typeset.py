@@ -1,5 +1,6 @@
 """Small pieces of text layout. Strings given to these are never read as markup."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, zip_longest
 
@@ -46,6 +47,18 @@ def wrapped(text: Text | str, width: int, most: int = 200, label: Text | str = "
         rows[most - 1].rstrip()
         rows[most - 1 :] = [clipped(Text(" ").join(rows[most - 1 : most + 1]) + " …", room)]
     return [Text.assemble(" " * indent if n else label, row) for n, row in enumerate(rows)]
+
+
+def prose(sentence: str) -> Text:
+    """What is in backticks is shown as code."""
+    pieces = re.split(r"`([^`']+)`", sentence)
+    return Text.assemble(*((piece, "bold" if n % 2 else "") for n, piece in enumerate(pieces)))
+
+
+def window(position: int, count: int, size: int) -> slice:
+    """The part of a list to show, with the chosen entry near its middle."""
+    first = max(min(position - size // 2, count - size), 0)
+    return slice(first, first + size)
 
 
 def folded(text: Text, width: int) -> Sequence[Text]:

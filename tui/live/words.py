@@ -9,6 +9,7 @@ from ...core.fixes.plan import Plan
 from ...core.session.snapshot import Snapshot
 from ...core.units import format_duration
 from ..text import phrases
+from .typeset import tail
 
 # Each state has a mark as well as a colour, so that none depends on colour alone.
 STATES = {
@@ -35,6 +36,12 @@ def shortened(text: str, snapshot: Snapshot) -> str:
     """With paths told from the project's root."""
     root = (snapshot.project_root or "").rstrip("/")
     return re.sub(rf"(?<![\w./-]){re.escape(root)}/(?=\w)", "", text) if root else text
+
+
+def file_name(path: str, snapshot: Snapshot, width: int) -> Text:
+    name = Text(tail(shortened(path, snapshot), width))
+    name.highlight_regex(r"^.*/", "dim")
+    return name
 
 
 def place(where: Failure | Frame, snapshot: Snapshot) -> str:

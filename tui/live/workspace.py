@@ -35,26 +35,28 @@ class Workspace(Horizontal):
                 EnvironmentPanel(),
             ],
         }
-        self._panes = {
-            name: VerticalScroll(*panels, id=name, classes="pane", can_focus=False)
-            for name, panels in self._contents.items()
-        }
+        self._panes: dict[str, VerticalScroll] = {}
+        self._main = Vertical(self.banner, self._history, self._card, self.tabs, self.log_view)
 
     def compose(self) -> ComposeResult:
-        with Vertical():
-            yield from (self.banner, self._history, self._card, self.tabs, self.log_view)
-            yield from (pane for name, pane in self._panes.items() if name != "side")
-        yield self._panes["side"]
+        yield self._main
 
     def show(self, snapshot: Snapshot) -> None:
-        """Panels that are out of sight are not kept up to date."""
+        """Panels that are out of sight are not kept up to date, nor mounted before they are seen."""
         tab, (width, height) = self.tabs.current, self.app.size
         has_side = width >= _WIDE and snapshot.run_id is not None and tab in ("log", "diagnosis")
         is_roomy = tab == "log" or height >= _TALL
         self.log_view.display = tab == "log"
-        for name, pane in self._panes.items():
-            pane.display = has_side if name == "side" else name == tab
-            for panel in self._contents[name] if pane.display else ():
+        for name, panels in self._contents.items():
+            is_shown = has_side if name == "side" else name == tab
+            if is_shown and name not in self._panes:
+                self._panes[name] = VerticalScroll(
+                    *panels, id=name, classes="pane", can_focus=False
+                )
+                (self if name == "side" else self._main).mount(self._panes[name])
+            if name in self._panes:
+                self._panes[name].display = is_shown
+            for panel in panels if is_shown else ():
                 panel.show(snapshot)
         self.banner.show(snapshot)
         self._history.show(snapshot, has_room=is_roomy)

@@ -1,5 +1,6 @@
 """The frame that every dialog has: a title, a body that scrolls, and a row of keys."""
 
+import gc
 from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
 
@@ -63,6 +64,8 @@ class Dialog(ModalScreen[Answer | None]):
     def on_unmount(self) -> None:
         # Textual keys this cache by widget, so it would keep every closed dialog's screenful.
         StylesCache.get_inner_outer.cache_clear()
+        # Widgets are cycles, and full collections come too rarely to keep memory down.
+        gc.collect()
 
     def redraw(self) -> None:
         for drawing in self.query(Drawing):

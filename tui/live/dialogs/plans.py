@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from ....core.fixes.plan import Plan
 from ....core.fixes.propose import default_plan
 from ...text import phrases
-from ..typeset import folded, spread, wrapped
+from ..typeset import folded, prose, spread, window, wrapped
 from ..words import trial_state
 from .dialog import Dialog
 from .question import Question
@@ -27,11 +27,17 @@ class PlanPicker(Dialog[Plan]):
     ]
 
     def __init__(
-        self, heading: str, effect: str, nothing: str, copy: Callable[[str], None]
+        self,
+        heading: str,
+        effect: str,
+        nothing: str,
+        copy: Callable[[str], None],
+        shorten: Callable[[str], str] = str,
     ) -> None:
         """`effect` says what Enter does, and `nothing` that there turned out to be no plan."""
         super().__init__(heading)
         self._effect, self._nothing, self._copy = effect, nothing, copy
+        self._shorten = shorten
         self._plans: tuple[Plan, ...] = ()
         self._trying = True
         self._chosen_id: str | None = None
@@ -64,8 +70,7 @@ class PlanPicker(Dialog[Plan]):
         if not (chosen := self._chosen):
             return
         plans = self._plans
-        first = max(min(plans.index(chosen) - _LISTED // 2, len(plans) - _LISTED), 0)
-        for plan in plans[first : first + _LISTED]:
+        for plan in plans[window(plans.index(chosen), len(plans), _LISTED)]:
             mark, style = ("▸ ", "bold") if plan is chosen else ("  ", "")
             title = Text.assemble((mark, "bold cyan"), (plan.title, style))
             yield spread(title, trial_state(plan, self._trying), width)
@@ -77,20 +82,33 @@ class PlanPicker(Dialog[Plan]):
             yield from wrapped("Looking…" if self._trying else self._nothing, width)
             return
         notes = (
-            ("Trial", plan.trial_note, "red" if plan.trial == "failed" else "dim"),
+            (
+                "Untried" if plan.trial == "untried" else "Trial",
+                plan.trial_note,
+                "red" if plan.trial == "failed" else "dim",
+            ),
             ("Rebuilds", plan.rebuilds, "dim"),
             ("Download", "This fetches a toolchain." if plan.downloads else "", "yellow"),
             ("Caution", plan.caution, "yellow"),
         )
         for name, note, style in notes:
             if note:
-                yield from wrapped(note, width, label=Text(f"{name:<10}", style))
+                yield from wrapped(
+                    prose(self._shorten(note)), width, label=Text(f"{name:<10}", style)
+                )
         if any(note for _, note, _ in notes):
             yield Text()
         for number, step in enumerate(plan.steps, 1):
-            yield from wrapped(step.describe(), width, label=Text(f"{number}. ", "dim"))
+            yield from wrapped(
+                prose(self._shorten(step.describe())), width, label=Text(f"{number}. ", "dim")
+            )
             for line in step.preview():
-                text = Text(line, phrases.preview_style(line))
+                is_header = line.startswith(("--- /", "+++ /"))
+                text = (
+                    Text(self._shorten(line), "dim")
+                    if is_header
+                    else Text(line, phrases.preview_style(line))
+                )
                 if line.startswith("$ "):
                     yield from wrapped(line[2:], width, label=Text("   $ ", "bold cyan"))
                 else:
@@ -135,11 +153,11 @@ class PlanPicker(Dialog[Plan]):
             self.notify("This one is yours to carry out; y copies it.")
         elif plan.trial == "failed":
             question = Question("Its trial failed", [plan.trial_note], {"a": "apply it anyway"})
-            await self.app.push_screen(question, lambda key: self._insist(plan, key))
+            await self.app.push_screen(question, lambda key: self._apply_anyway(plan, key))
         else:
             self.dismiss(plan)
 
-    def _insist(self, plan: Plan, key: str | None) -> None:
+    def _apply_anyway(self, plan: Plan, key: str | None) -> None:
         if key:
             self.dismiss(plan)
 

@@ -20,7 +20,7 @@ class Working(Dialog[bool]):
     """Its answer is true if the work was done."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+c", "impatience", priority=True),
+        Binding("ctrl+c", "interrupt", priority=True),
         Binding("enter", "close"),
     ]
 
@@ -36,7 +36,7 @@ class Working(Dialog[bool]):
         super().__init__(heading)
         self._work, self._way_out = work, way_out
         self._lines: deque[str] = deque(maxlen=50)
-        self._complaint: str | None = None
+        self._error: str | None = None
 
     def on_mount(self) -> None:
         self._body.anchor()
@@ -50,23 +50,21 @@ class Working(Dialog[bool]):
         *done, latest = self._lines or ("Working…",)
         for line in done:
             yield from wrapped(Text(line, "dim"), width, 3, "  ")
-        if self._lines or not self._complaint:
-            mark = Text(" ") if self._complaint else state_mark("running")
+        if self._lines or not self._error:
+            mark = Text(" ") if self._error else state_mark("running")
             yield from wrapped(latest, width, 3, mark + " ")
-        if self._complaint:
-            yield from wrapped(
-                Text(self._complaint, "red"), width, label=state_mark("failed") + " "
-            )
+        if self._error:
+            yield from wrapped(Text(self._error, "red"), width, label=state_mark("failed") + " ")
 
     def keys(self) -> list[tuple[str, str]]:
-        return [("Esc", "back") if self._complaint else ("Ctrl-C", self._way_out[0])]
+        return [("Esc", "back") if self._error else ("Ctrl-C", self._way_out[0])]
 
     def action_close(self) -> None:
-        if self._complaint:
+        if self._error:
             self.dismiss(False)
 
-    def action_impatience(self) -> None:
-        if self._complaint:
+    def action_interrupt(self) -> None:
+        if self._error:
             self.dismiss(False)
         else:
             self._way_out[1]()
@@ -78,7 +76,7 @@ class Working(Dialog[bool]):
         try:
             await in_thread(lambda: self._work(self._say))
         except (UserError, OSError) as error:
-            self._complaint = str(error)
+            self._error = str(error)
             self.redraw()
         else:
             self.dismiss(True)

@@ -27,7 +27,7 @@ def coloured(raw: bytes) -> Text:
         decoded = AnsiDecoder().decode_line(unlinked.decode(errors="replace"))
         if decoded.plain.startswith(text.plain):
             text.spans = [
-                Span(start, min(end, len(text)), _tamed(style))
+                Span(start, min(end, len(text)), _plain_style(style))
                 for start, end, style in decoded.spans
                 if isinstance(style, Style) and start < len(text)
             ]
@@ -44,6 +44,6 @@ def mark_severities(text: Text) -> Text:
 
 
 @lru_cache(maxsize=256)
-def _tamed(style: Style) -> Style:
+def _plain_style(style: Style) -> Style:
     """Without links, blinking or hidden text."""
     return Style(color=style.color, bgcolor=style.bgcolor, bold=style.bold, dim=style.dim)

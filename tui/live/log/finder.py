@@ -53,13 +53,13 @@ class Finder:
 
     def forget(self) -> None:
         self._turn += 1
-        self._search = self._view.setter.highlight = None
+        self._search = self._view.row_maker.highlight = None
         self._is_searching = False
 
     def _begin(self, text: str) -> None:
         if text:
             self._search = Search(text)
-            self._view.setter.highlight, self._view.current = self._search.pattern, None
+            self._view.row_maker.highlight, self._view.current = self._search.pattern, None
         if self._search:
             self.match(1)
 

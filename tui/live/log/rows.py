@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rich.cells import cell_len
+from rich.text import Text
 from textual.strip import Strip
 
 from ....core.analysis.text import plain_text
@@ -14,11 +15,12 @@ from ..typeset import folded, to_strip
 from .colours import coloured
 
 _MARKED_ROWS = 3
+_GOES_ON = to_strip(Text("…", "dim"))
 _BYTES_A_COLUMN = 24  # at most: a character, and a change of colour
 
 
 @dataclass
-class RowSetter:
+class RowMaker:
     """A marked line gets a few rows even without wrapping, so that it can be read in place."""
 
     width: int = 2
@@ -38,7 +40,10 @@ class RowSetter:
             step = b"".join(steps_of(raw)[row : row + 1])
             enough = len(step) if b"\r" in step[:-2] else (self.left + self.width) * _BYTES_A_COLUMN
             pieces = _typeset_short(step[:enough], self.highlight, None)
-        return Strip.join(pieces).crop_extend(self.left, self.left + self.width, None)
+        whole, right = Strip.join(pieces), self.left + self.width
+        if whole.cell_length > right:
+            return Strip.join([whole.crop(self.left, right - 1), _GOES_ON])
+        return whole.crop_extend(self.left, right, None)
 
     def row_of_match(self, raw: bytes) -> int:
         """Among the rows of a marked line."""

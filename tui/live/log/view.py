@@ -18,7 +18,7 @@ from ....core.units import counted
 from ..canvas import Canvas
 from ..feed import Frame
 from ..typeset import hint
-from .rows import RowSetter
+from .rows import RowMaker
 from .viewport import Viewport
 
 _NUMBER = Style.parse("dim")
@@ -52,7 +52,7 @@ class LogView(Canvas):
         self.error_lines: Sequence[int] = ()
         self.current: int | None = None  # the line last jumped to
         self.errors_only = False
-        self.setter = RowSetter()
+        self.row_maker = RowMaker()
         self.viewport = Viewport(lambda: len(self._numbers), self._height_of)
         self._subject: object = None
         self._has_shown_error = False
@@ -80,7 +80,7 @@ class LogView(Canvas):
             yield Text("errors only", "yellow")
         if is_growing:
             yield Text("following", "dim") if self.viewport.following else hint("G", "follow")
-        if self.setter.wrap:
+        if self.row_maker.wrap:
             yield Text("wrapped", "dim")
         yield Text(counted(self.line_count, "line"), "dim")
 
@@ -91,8 +91,8 @@ class LogView(Canvas):
         """Marks a line and brings it into view, with what matches the search in it."""
         self.errors_only &= self._is_error(number)
         self.current = number
-        self.setter.left = 0
-        row = self.setter.row_of_match(self._raw(number))
+        self.row_maker.left = 0
+        row = self.row_maker.row_of_match(self._raw(number))
         self.viewport.bring(bisect_left(self._numbers, number), row)
         self.moved()
 
@@ -110,10 +110,14 @@ class LogView(Canvas):
 
     def scroll_columns(self, columns: int) -> None:
         lines = (
-            plain_text(self._raw(n)).expandtabs() for n in self.on_screen() if not self.setter.wrap
+            plain_text(self._raw(n)).expandtabs()
+            for n in self.on_screen()
+            if not self.row_maker.wrap
         )
         widest = max(map(cell_len, lines), default=0)
-        self.setter.left = max(min(self.setter.left + columns, widest - self.setter.width), 0)
+        self.row_maker.left = max(
+            min(self.row_maker.left + columns, widest - self.row_maker.width), 0
+        )
         self.moved()
 
     def toggle_errors_only(self) -> None:
@@ -130,7 +134,7 @@ class LogView(Canvas):
         self.moved()
 
     def toggle_wrap(self) -> None:
-        self.setter.wrap, self.setter.left = not self.setter.wrap, 0
+        self.row_maker.wrap, self.row_maker.left = not self.row_maker.wrap, 0
         self.moved()
 
     def moved(self) -> None:
@@ -175,8 +179,8 @@ class LogView(Canvas):
 
     def _fit(self, width: int) -> int:
         """Gives the text what the numbers, the error mark and the scrollbar leave."""
-        self.setter.width = max(width - self._digits - 4, 2)
-        return self.setter.width
+        self.row_maker.width = max(width - self._digits - 4, 2)
+        return self.row_maker.width
 
     def _is_error(self, number: int) -> bool:
         position = bisect_left(self.error_lines, number)
@@ -184,7 +188,7 @@ class LogView(Canvas):
 
     def _height_of(self, item: int) -> int:
         number = self._numbers[item]
-        return self.setter.height(self._raw(number), number == self.current)
+        return self.row_maker.height(self._raw(number), number == self.current)
 
     def _raw(self, number: int) -> bytes:
         return self.index.line(number) if self.index else b""
@@ -195,7 +199,7 @@ class LogView(Canvas):
         if number == self.current and not row:
             style = _ERROR + _CURRENT if is_error else _CURRENT
         label = Segment(f" {'' if row else number:>{self._digits}} ", style)
-        text = self.setter.row(self._raw(number), number == self.current, row)
+        text = self.row_maker.row(self._raw(number), number == self.current, row)
         strip = Strip([label, Segment("▌", _ERROR) if is_error else Segment(" "), *text])
         if is_error or number == self.current:
             tint = self.get_component_rich_style("log--error" if is_error else "log--current")

@@ -7,7 +7,7 @@ from rich.text import Text
 from ....core.doctor.check import Check
 from ....core.session.snapshot import Snapshot
 from ...text import phrases
-from ..typeset import hint, spread, wrapped
+from ..typeset import hint, prose, spread, wrapped
 from ..words import shortened
 from .panel import Panel
 
@@ -34,7 +34,7 @@ class Banner(Panel):
         if snapshot.meanwhile and not self.meanwhile_read:
             yield Text.assemble(("● ", "cyan"), phrases.missed(snapshot.meanwhile))
         for mishap in phrases.mishaps(snapshot):
-            yield Text(f"▲ {mishap}", "yellow")
+            yield Text.assemble("▲ ", prose(mishap), style="yellow")
         if (activity := snapshot.activity) and (statement := activity.describe()):
             key = hint("i", "type to it") if activity.waiting_for_input or activity.stalled else ""
             yield Text.assemble((f"▲ {statement[0].upper()}{statement[1:]}  ", "yellow"), key)

@@ -1,6 +1,7 @@
 """The pinned card: the first real error, its cause and the key that fixes it, in a few rows."""
 
 import os
+import re
 
 from rich.text import Text
 
@@ -9,7 +10,7 @@ from ....core.session.excerpt import excerpt
 from ....core.session.snapshot import Problem, Snapshot
 from ...text import phrases
 from ..log.colours import mark_severities
-from ..typeset import badge, clipped, listed, tail, wrapped
+from ..typeset import badge, clipped, listed, prose, tail, wrapped
 from ..words import place, shortened, trial_state
 from .panel import Panel
 
@@ -41,7 +42,9 @@ class ErrorCard(Panel):
             return []
         share = max(most // 4, 1)
         error = headline(problem, snapshot, width, share)
-        cause = wrapped(problem.cause.summary, width, max(most // 3, 1), label("Cause", "yellow"))
+        cause = wrapped(
+            prose(problem.cause.summary), width, max(most // 3, 1), label("Cause", "yellow")
+        )
         remedy = self._remedy(problem, width, share)
         between = [*own_frame(problem, snapshot, width), Text()]
         room = most - len(error) - len(between) - len(cause) - len(remedy)
@@ -58,7 +61,7 @@ class ErrorCard(Panel):
         plans, trying = self.snapshot.plans, self.snapshot.trying
         plan = default_plan(plans) or next((p for p in plans if p.trial != "failed"), None)
         if not plan:
-            advice = Text(problem.cause.advice)
+            advice = prose(problem.cause.advice)
             rows = wrapped(advice, width, most, label("Next", "green")) if advice else []
             if trying:
                 rows.append(label("Fix", "green").append("looking for one…", "dim"))
@@ -121,7 +124,7 @@ def _title(problem: Problem, snapshot: Snapshot) -> str:
     if snapshot.status == "passed":
         return "▲ Passed serially, but not in parallel" if snapshot.problem else "▲ Passed, but"
     if not problem.failure.recognised:
-        return "✗ The failed job's last words"
+        return "✗ Last lines of the failed job"
     if problem.confirmed:
         return "✗ First error, confirmed serially"
     return "✗ First error" if snapshot.settled else "✗ First error so far"
@@ -138,5 +141,8 @@ def _excerpt(problem: Problem, snapshot: Snapshot, most: int) -> list[str]:
 
     following = lines[at + 1 :] if failure.recognised else ()
     chosen = news(following)[:most] or news(lines[:at])[::-1][:most][::-1]
-    says_something = any(line.strip(" |^~") for line in chosen)
-    return [shortened(line, snapshot) for line in chosen] if says_something else []
+    if not any(line.strip(" |^~") for line in chosen):
+        return []
+    # The headline has named the file, and a note's words need the room.
+    same_file = re.compile(rf"^{re.escape(failure.file or '')}:[\d:]+ (?=note:)")
+    return [shortened(same_file.sub("", line), snapshot) for line in chosen]

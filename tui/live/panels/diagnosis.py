@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from ....core.session.snapshot import Problem, Snapshot
-from ..typeset import badge, folded, listed, wrapped
+from ..typeset import badge, folded, listed, prose, wrapped
 from ..words import place, shortened, trial_state
 from .banner import check_text
 from .card import headline, origin, own_frame, source_line
@@ -20,13 +20,12 @@ class DiagnosisPanel(Panel):
 
     def draw(self, width: int) -> Iterator[Text]:
         snapshot = self.snapshot
+        yield Text()
         if problem := snapshot.problem or snapshot.remark:
-            yield Text()
             yield from headline(problem, snapshot, width, 12)
             yield from own_frame(problem, snapshot, width)
             yield from self._explanation(problem, width)
         else:
-            yield Text()
             yield Text("No error so far." if snapshot.status == "running" else "No error.", "dim")
         checks = (check_text(check, snapshot) for check in snapshot.checks)
         yield from self._section("Doctor", checks, width)
@@ -36,7 +35,7 @@ class DiagnosisPanel(Panel):
     def _explanation(self, problem: Problem, width: int) -> Iterator[Text]:
         snapshot, failure, cause = self.snapshot, problem.failure, problem.cause
         evidence = (Text(f"• {shortened(fact, snapshot)}", "dim") for fact in cause.evidence)
-        paragraphs: list[Text | str] = [cause.summary, cause.advice, *evidence]
+        paragraphs = [prose(cause.summary), prose(cause.advice), *evidence]
         yield from self._section("Cause", paragraphs, width, cause.id)
         fixes = (
             listed([badge("f", "cyan"), plan.title, trial_state(plan, snapshot.trying)], " ")

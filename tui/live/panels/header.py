@@ -8,7 +8,7 @@ from rich.text import Text
 from ....core.session.snapshot import Snapshot, Stage
 from ....core.units import counted, format_duration, format_size
 from ...text import phrases
-from ..typeset import badge, bar, fitting, listed, spread
+from ..typeset import badge, bar, clipped, fitting, listed, spread
 from ..words import STATES, clock, shortened, state_mark
 from .panel import Panel
 
@@ -45,7 +45,9 @@ class Progress(Panel):
         fraction = 1 if snapshot.status == "passed" else done / total if total else 0
         steps = f" {done:,}/{total:,}" if total not in (0, 100) and fraction < 1 else ""
         share = Text.assemble((f"{int(fraction * 100)}%", "bold"), steps) if total else None
-        figures = fitting([share, *_figures(snapshot)], width - _BAR_STEP - 2)
+        parts, room = [share, *_figures(snapshot)], width - _BAR_STEP - 2
+        is_running = snapshot.status == "running"
+        figures = fitting(parts, room) if is_running else clipped(listed(parts), room)
         # In coarse steps, or the bar would twitch with every change of the figures.
         length = (width - figures.cell_len - 2) // _BAR_STEP * _BAR_STEP if figures else width
         yield spread(bar(fraction, length, STATES[snapshot.status][1]), figures, width)

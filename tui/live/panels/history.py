@@ -30,7 +30,7 @@ class HistoryStrip(Panel):
         watch = self.snapshot.watch or WatchState()
         shown = watch.history[-max((width + 2) // _CELL, 1) :]
         if shown:
-            yield Text().join(_cell(_trigger(rebuild)) for rebuild in shown)
+            yield Text().join(_cell(_trigger(one, one is watch.history[0])) for one in shown)
             yield Text().join(_cell(_cost(rebuild)) for rebuild in shown)
         else:
             yield Text("Each saved edit starts a build.", "dim")
@@ -63,10 +63,11 @@ def _cell(text: Text) -> Text:
     return spread(clipped(text, _CELL - 2), "", _CELL)[:_CELL]
 
 
-def _trigger(rebuild: Rebuild) -> Text:
+def _trigger(rebuild: Rebuild, is_first: bool) -> Text:
     first, *others = rebuild.triggers or ("",)
     more = f" +{len(others)}" if others else ""
-    name = Text(tail(os.path.basename(first), _CELL - 4 - len(more))) or Text("started", "dim")
+    name = Text(tail(os.path.basename(first), _CELL - 4 - len(more)))
+    name = name or Text("started" if is_first else "on request", "dim")
     return Text.assemble(state_mark(rebuild.status), " ", name, (more, "dim"))
 
 

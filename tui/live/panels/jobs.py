@@ -7,8 +7,7 @@ from rich.text import Text
 from ....core.jobs.activity import Activity
 from ....core.session.snapshot import Snapshot
 from ....core.units import format_size
-from ..typeset import tail
-from ..words import clock, shortened
+from ..words import clock, file_name
 from .panel import Panel
 
 _FIGURES = 15
@@ -36,8 +35,7 @@ class JobsPanel(Panel):
         rows = []
         for job in shown:
             room = width - _FIGURES - 5 * job.held
-            name = Text(tail(shortened(job.file, self.snapshot), room))
-            name.highlight_regex(r"^.*/", "dim")
+            name = file_name(job.file, self.snapshot, room)
             name.truncate(max(room, 1), pad=True)
             figures = f"{clock(job.age):>7}{format_size(job.memory):>8}"
             rows.append(Text.assemble(name, (" held" * job.held, "bold yellow"), figures))

@@ -32,14 +32,14 @@ class Panel(Canvas):
             self._subject = subject
             self.display = bool(subject)
             if subject:
-                self._entitle(*self.labels())
+                self._set_labels(*self.labels())
                 self.redraw()
 
     def on_resize(self) -> None:
         if self._subject:
-            self._entitle(*self.labels())
+            self._set_labels(*self.labels())
 
-    def _entitle(self, title: str, subtitle: str) -> None:
+    def _set_labels(self, title: str, subtitle: str) -> None:
         # Setting a label repaints the whole panel, even if it is the same.
         if (title, subtitle) != self._labels:
             self._labels = title, subtitle

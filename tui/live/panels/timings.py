@@ -10,8 +10,8 @@ from ....core.timings.timings import Timings
 from ...text.output import Line
 from ...text.timeline import timeline_rows
 from ...text.timings import previous_run, tables, totals
-from ..typeset import listed, side_by_side, tail, wrapped
-from ..words import shortened
+from ..typeset import listed, side_by_side, wrapped
+from ..words import file_name
 from .panel import Panel
 
 _COLUMN = 36
@@ -59,8 +59,7 @@ class TimingsPanel(Panel):
     def _table(self, title: str, rows: Sequence[tuple[str, str]], width: int) -> list[Text]:
         table = [Text(title, "bold cyan")]
         for figure, file in rows:
-            name = Text(tail(shortened(file, self.snapshot), width - 8))
-            name.highlight_regex(r"^.*/", "dim")
+            name = file_name(file, self.snapshot, width - 8)
             table.append(Text.assemble((figure.rjust(7), "bold"), " ", name))
         return table
 

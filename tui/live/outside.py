@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SCREEN_STRING_LIMIT = 700  # GNU screen drops a longer pass-through
 
 
-class Desk:
+class Outside:
     def __init__(self, screen: Dashboard) -> None:
         self._screen = screen
 

@@ -5,27 +5,28 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...core.errors import UserError
+from .actions import is_running_here
 from .dialogs.question import Question
 from .dialogs.working import Working
+from .typeset import prose
 
 if TYPE_CHECKING:
     from .dashboard import Dashboard
 
 
-class Orders:
+class Control:
     def __init__(self, screen: Dashboard) -> None:
         self._screen, self._session = screen, screen.session
 
     @property
     def _is_running(self) -> bool:
-        snapshot = self._screen.snapshot
-        return snapshot.status == "running" and not snapshot.other_host
+        return is_running_here(self._screen.snapshot)
 
     def quit(self) -> object:
         if not self._is_running:
             self.detach()
             return None
-        words = "Detach, and it goes on without you; `buildmedic attach` brings you back."
+        words = prose("Detach, and it goes on without you; `buildmedic attach` brings you back.")
         question = Question("The build is still running", [words], {"d": "detach", "s": "stop it"})
         return self._screen.app.push_screen(question, self._leave)
 
