@@ -45,12 +45,9 @@ def _gpu(facts: Facts) -> Check:
         detail = f"CUDA_VISIBLE_DEVICES={report.visible_devices} hides every GPU."
         return Check("GPU", "warn", "gpu-unavailable", detail)
     if problem and not report.capabilities:
-        broken = report.faulty or report.gpus
-        return (
-            Check("GPU", "warn", "gpu-unavailable", problem)
-            if broken
-            else Check("GPU", "ok", None, problem)
-        )
+        if report.faulty or report.gpus:
+            return Check("GPU", "warn", "gpu-unavailable", problem)
+        return Check("GPU", "ok", None, problem)
     names = dict.fromkeys(
         f"{gpu.name} ({dotted(gpu.capability)})" for gpu in report.gpus if gpu.capability
     )

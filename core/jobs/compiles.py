@@ -109,7 +109,9 @@ def describe_change(before: Sequence[str], now: Sequence[str]) -> str:
     gone, added = _only_in(before, now), _only_in(now, before)
     if gone and added:
         return f"{gone} changed" if gone == added else f"flags changed from {gone} to {added}"
-    return f"{added} was added" if added else f"{gone} was removed" if gone else "flags changed"
+    if added:
+        return f"{added} was added"
+    return f"{gone} was removed" if gone else "flags changed"
 
 
 def _only_in(recipe: Sequence[str], other: Sequence[str]) -> str:

@@ -23,18 +23,26 @@ class Budget:
 
 
 class OomCounter:
+    """Follows the control group's counter, or failing that the host's."""
+
     def __init__(self) -> None:
-        self._first = limits.oom_kills()
-        self.kills: int | None = None if self._first == (None, None) else 0
-        self.source = (
-            "" if self.kills is None else "host" if self._first.cgroup is None else "cgroup"
-        )
+        first = limits.oom_kills()
+        self._is_hosts = first.cgroup is None
+        self._last = first.host if self._is_hosts else first.cgroup
+        self.kills = None if self._last is None else 0
+
+    @property
+    def source(self) -> str:
+        if self.kills is None:
+            return ""
+        return "host" if self._is_hosts else "cgroup"
 
     def new_kills(self) -> int:
         """How many there were since the last call."""
-        if self.kills is None:
+        counters = limits.oom_kills()
+        now = counters.host if self._is_hosts else counters.cgroup
+        if now is None or self._last is None or self.kills is None:
             return 0
-        before = self.kills
-        now = getattr(limits.oom_kills(), self.source)
-        self.kills = before if now is None else now - getattr(self._first, self.source)
-        return max(0, self.kills - before)
+        new, self._last = max(0, now - self._last), now
+        self.kills += new
+        return new

@@ -16,7 +16,7 @@ _LINE = re.compile(rb"^(\d+)\t(\d+)\t(\d+)\t(.+)\t([0-9a-f]+)$", re.M)
 # More than ninja can write before we first look.
 _RECENT_BYTES = 1 << 19
 # File times come from a clock that lags by up to a tick.
-_TICK = 0.01
+FILE_CLOCK_LAG = 0.01
 # Regenerating the manifest is logged, but is in no count of ninja's.
 _REGENERATION = ("build.ninja", "cmake.verify_globs")
 
@@ -73,7 +73,7 @@ class NinjaLog:
         self._was_absent = False
         status = os.fstat(self._descriptor)
         self._offset = 0 if is_new else max(0, status.st_size - _RECENT_BYTES)
-        if status.st_mtime < self._started - _TICK:
+        if status.st_mtime < self._started - FILE_CLOCK_LAG:
             self._offset = status.st_size
         lines = self._read(self._descriptor)
         return self._edges(lines if is_new else self._of_this_run(lines), status.st_mtime)
@@ -94,7 +94,7 @@ class NinjaLog:
         ours: list[_Line] = []
         follows_ours = False
         for line in lines:
-            is_fresh = self._started - _TICK <= line.written <= now + _TICK
+            is_fresh = self._started - FILE_CLOCK_LAG <= line.written <= now + FILE_CLOCK_LAG
             # A job that left its output alone is logged with an old time, but in its turn.
             is_next = follows_ours and ours[-1].end <= line.end
             follows_ours = (is_fresh or is_next) and line.end <= now - self._started
@@ -107,15 +107,18 @@ class NinjaLog:
         # The log does not say when ninja started, but its last line was written as that job ended.
         # A file server's clock may be wrong.
         now = time.time()
-        last_end = (modified if self._looked - _TICK <= modified <= now else now) - self._started
+        last_end = (
+            modified if self._looked - FILE_CLOCK_LAG <= modified <= now else now
+        ) - self._started
         self._looked = now
-        if lines and abs(last_end - lines[-1].end - self._origin) > 5 * _TICK:
+        if lines and abs(last_end - lines[-1].end - self._origin) > 5 * FILE_CLOCK_LAG:
             self._origin = max(0.0, last_end - lines[-1].end)
-        for key, group in groupby(lines, lambda line: line[:3]):
+        for key, group in groupby(lines, lambda line: (line.start, line.end, line.command_hash)):
             outputs = tuple(os.path.join(self._folder, line.output) for line in group)
             if key not in self._seen and not any(o.endswith(_REGENERATION) for o in outputs):
                 self._seen.add(key)
-                yield Edge(outputs, self._origin + key[0], self._origin + key[1], key[2])
+                start, end, command_hash = key
+                yield Edge(outputs, self._origin + start, self._origin + end, command_hash)
 
 
 def _builddir(folder: str) -> str:

@@ -6,6 +6,7 @@ import re
 from msgspec.structs import replace
 
 from ..files import read_text
+from .checkout_demands import fetches_submodules, mentions, misses_a_file_in, version_from_tags
 from .demands import Demands
 from .facts import Checkout, Submodule
 from .git import READ_ONLY, Git, running_in
@@ -35,7 +36,7 @@ def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
     names = [key[len("remote.") : -len(".url")] for key in remotes if key.endswith(".url")]
     # A fork often has none of its parent's tags.
     remote = next((name for name in ("upstream", "origin", *names) if name in names), None)
-    file, describing = demands.version_from_tags() or (None, "")
+    file, describing = version_from_tags(demands) or (None, "")
     tag = None
     if file and has_tags:
         files = [f"{common}/{name}" for name in ("packed-refs", "refs/tags", "shallow")]
@@ -56,7 +57,7 @@ def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
         nearest_tag=tag or None,
         version_from_tags=file,
         tags_optional=bool(re.search(r"--always|fallback", describing)),
-        fetches_submodules=demands.fetches_submodules(),
+        fetches_submodules=fetches_submodules(demands),
         is_being_updated=unsettled and any(each.words & _UPDATING for each in running_in(root)),
         submodules=submodules,
     )
@@ -83,13 +84,13 @@ def _with_need(
         return submodule
     inside = os.path.relpath(f"{root}/{submodule.path}", os.path.realpath(demands.source_folder))
     folder = os.path.normpath(os.path.join(demands.source_folder, inside))
-    if submodule.state == "copied" and demands.misses_a_file_in(folder):
+    if submodule.state == "copied" and misses_a_file_in(demands, folder):
         submodule = replace(submodule, state="never-fetched")  # its few sources are strays
-    mentions = demands.mentions(folder)
-    if True in mentions:
+    needs = mentions(demands, folder)
+    if True in needs:
         return replace(submodule, needed=True)
-    perhaps = None in mentions or not demands.readable
-    if not mentions and not perhaps and probes and not submodule.optional:
+    perhaps = None in needs or not demands.readable
+    if not needs and not perhaps and probes and not submodule.optional:
         perhaps = _is_included(submodule, root, probes)
     return replace(submodule, needed=None if perhaps else False)
 

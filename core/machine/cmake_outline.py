@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     r"""|("(?:[^"\\]|\\.)*"|[()]|(?:[^\s()#"\\]|\\.)+)""",
     re.S,
 )
+_REFERENCE = re.compile(r"\$\{([\w.-]+)\}")
 _BLOCKS = ("if", "function", "macro", "foreach", "while")
 _ONLY_READ = ("message", "mark_as_advanced", "set_property", "add_feature_info", "add_definitions")
 _ASSIGNING = ("set", "unset", "list", "string")
@@ -80,10 +81,13 @@ class _Walk:
         blocks = [_Block(reached, reached, True)]
         not_returned: Certainty = True
         macros_open = 0
+        place = {
+            "CMAKE_CURRENT_SOURCE_DIR": folder,
+            "CMAKE_CURRENT_LIST_DIR": os.path.dirname(path),
+        }
         for name, words in commands_in(read_start(path)):
-            values["CMAKE_CURRENT_SOURCE_DIR"] = folder
-            values["CMAKE_CURRENT_LIST_DIR"] = os.path.dirname(path)
-            arguments = tuple(_expand(word, values) for word in words)
+            values.update(place)  # an included file has changed them
+            arguments = tuple([_expand(word, values) if "$" in word else word for word in words])
             macros_open += (name == "macro") - (name == "endmacro")
             if name in ("function", "macro"):
                 self._defined.update(word.lower() for word in words[:1])
@@ -109,7 +113,8 @@ class _Walk:
                 yield command
                 if command.reached is not False:
                     self._assign(command, values)
-                    yield from self._enter(command, values)
+                    if name in ("add_subdirectory", "include"):
+                        yield from self._enter(command, values)
             if name in self._defined or name == "add_subdirectory":
                 _forget(self._volatile, values)
 
@@ -117,7 +122,7 @@ class _Walk:
         target = os.path.normpath(os.path.join(command.folder, command.arguments[0]))
         if command.name == "add_subdirectory":
             yield from self.file(f"{target}/CMakeLists.txt", target, dict(values), command.reached)
-        elif command.name == "include":
+        else:
             modules = (f"{command.folder}/cmake", *values.get("CMAKE_MODULE_PATH", "").split(";"))
             choices = (target, *(f"{folder}/{command.arguments[0]}.cmake" for folder in modules))
             if found := next(filter(os.path.isfile, choices), None):
@@ -153,6 +158,4 @@ def _forget(names: Iterable[str], values: dict[str, str]) -> None:
 
 
 def _expand(word: str, values: Mapping[str, str]) -> str:
-    return (
-        re.sub(r"\$\{([\w.-]+)\}", lambda m: values.get(m[1], m[0]), word) if "$" in word else word
-    )
+    return _REFERENCE.sub(lambda reference: values.get(reference[1], reference[0]), word)

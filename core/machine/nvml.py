@@ -1,12 +1,12 @@
 """One reading of the NVIDIA driver. Any call here can block, so use it through gpus.py."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pynvml
 
+from ..files import read_text
 from .facts import Gpu, GpuProcess, GpuReport
 
 _KERNEL_MODULE_VERSION = Path("/sys/module/nvidia/version")
@@ -84,10 +84,7 @@ def _watts(milliwatts: int | None) -> float | None:
 
 
 def _text(path: Path) -> str | None:
-    try:
-        return re.sub(r"[\x00-\x1f\x7f-\x9f]", "", path.read_text(errors="replace"))
-    except OSError:
-        return None
+    return "".join(filter(str.isprintable, read_text(path))) or None
 
 
 def _explain(error: Any, container: bool) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..jobs.journal import Journal
+from ..jobs.ninja_log import FILE_CLOCK_LAG
 from ..runs.folder import Run
 
 if TYPE_CHECKING:
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
 _ANNOUNCEMENT = rb"%\] (?:\x1b\[[\d;]*m)*(Built target |Building |Linking |(?=[A-Z]))"
 _UP_TO_DATE = rb"ninja: no work to do|: Nothing to be done for |' is up to date\."
 _CHUNK = 1 << 20
-# File times come from a clock that lags by up to a tick.
-_TICK = 0.01
 
 
 class Count(NamedTuple):
@@ -66,7 +65,8 @@ def _made_by_makefile(run: Run) -> set[str]:
         return set()
     folder = run.request.build_folder
     paths = (os.path.join(build.build_folder, target) for target in build.serial_order())
-    made = (path for path in paths if modified_between(path, run.started - _TICK, ending.time))
+    start = run.started - FILE_CLOCK_LAG
+    made = (path for path in paths if modified_between(path, start, ending.time))
     return {os.path.relpath(path, folder) for path in made}
 
 

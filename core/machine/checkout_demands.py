@@ -1,0 +1,80 @@
+"""What a project's build files want of its checkout: tags, and the folders of submodules."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from .cmake_conditions import Certainty
+from .demands import Demands
+
+_RUNS_A_PROGRAM = ("execute_process", "exec_program", "add_custom_command", "add_custom_target")
+_READS_ITS_PATHS = (
+    r"add_(subdirectory|library|executable)|(target_)?include(_directories)?|target_sources"
+)
+_DESCRIBES = r"(?i)git.{0,200}\W(?<!-)describe\b|setuptools[_-]scm|versioneer|hatch-vcs"
+_UPDATES = r"\bsubmodule\W+(--quiet\W+)?update\b"
+_ONLY_TALKS = r"\b(echo|printf?|error|warning|message|raise|AC_MSG_[A-Z]+)\b"
+_SOURCE_PATH = r"(?<![^\s'\"])[\w./+-]+\.(?:c|cc|cpp|cxx|cu)\b"
+_SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
+
+
+def version_from_tags(demands: Demands) -> tuple[str, str] | None:
+    """The file that asks git for the nearest tag, and its command."""
+    for file, text in _programs_run(demands):
+        # With --always but not --tags, the usual aim is the commit's hash.
+        if re.search(_DESCRIBES, text) and ("--tags" in text or "--always" not in text):
+            return file, text
+    return None
+
+
+def fetches_submodules(demands: Demands) -> bool:
+    return any(re.search(_UPDATES, text) for _, text in _programs_run(demands))
+
+
+def mentions(demands: Demands, folder: str) -> list[Certainty]:
+    """For each place that names `folder`, whether the build is sure to need it there."""
+    found: list[Certainty] = []
+    name = re.compile(rf"(?<![\w.-]){re.escape(os.path.basename(folder))}(?![\w.-])")
+    for command in demands.commands:
+        words = list(filter(name.search, command.arguments))
+        paths = [os.path.normpath(os.path.join(command.folder, word)) for word in words]
+        exact = any(f"{path}/".startswith(f"{folder}/") for path in paths)
+        if command.name == "message":
+            is_fatal = command.reached and command.arguments[0] == "FATAL_ERROR"
+            if is_fatal and (words or "submodule" in " ".join(command.arguments)):
+                found.append(True)
+        elif exact and re.fullmatch(_READS_ITS_PATHS, command.name):
+            found.append(command.reached)
+        elif exact or any("${" in word and "/" in word for word in words):
+            found.append(False if command.reached is False else None)
+    path = os.path.relpath(folder, demands.source_folder)
+    for _, line, plain in demands.lines:
+        if name.search(line) and ("/" in line or "subproject" in line or "subdir" in line):
+            sure = plain and path in line and not re.search(_SIDE_FOLDERS, path)
+            found.append(True if sure else None)
+    return found
+
+
+def misses_a_file_in(demands: Demands, folder: str) -> bool:
+    """Whether the build is sure to read a source or a CMakeLists.txt that `folder` lacks."""
+    paths = [
+        os.path.join(demands.source_folder, word)
+        for _, line, plain in demands.lines
+        for word in re.findall(_SOURCE_PATH, line if plain else "")
+    ]
+    for command in demands.certain("add_subdirectory"):
+        paths.append(os.path.join(command.folder, command.arguments[0], "CMakeLists.txt"))
+    for command in demands.certain("add_library", "add_executable", "target_sources"):
+        sources = (word for word in command.arguments if re.fullmatch(_SOURCE_PATH, word))
+        paths += (os.path.join(command.folder, word) for word in sources)
+    inside = (path for path in map(os.path.normpath, paths) if path.startswith(f"{folder}/"))
+    return not all(map(os.path.exists, inside))
+
+
+def _programs_run(demands: Demands) -> Iterator[tuple[str, str]]:
+    for command in demands.commands:
+        if command.reached is not False and command.name in _RUNS_A_PROGRAM:
+            yield demands.file_of(command), " ".join(command.arguments)
+    for file, line, _ in demands.lines:
+        if not ("submodule" in line and re.search(_ONLY_TALKS, line)):
+            yield file, line
