@@ -1,9 +1,9 @@
 """Builds by a build.ninja, whoever wrote it. The file fixes every command, so it has no knobs."""
 
 import os
-import subprocess
 from functools import cached_property
 
+from ..capture import NoAnswerError, capture
 from ..machine.compatibility import numbers
 from ..projects.root import project_root
 from . import flags
@@ -56,10 +56,9 @@ class NinjaBuild(Build):
     def _version(self) -> tuple[int, ...]:
         command = (self.which(self.call.program) or "", "--version")
         try:
-            answer = subprocess.run(command, capture_output=True, timeout=5, env=self.environment)
-        except (OSError, subprocess.TimeoutExpired):
+            return numbers(capture(command, self.environment, seconds=5).output)
+        except NoAnswerError:
             return ()
-        return numbers(os.fsdecode(answer.stdout))
 
     def inputs(self) -> tuple[str, ...] | None:
         names = self.input_names()

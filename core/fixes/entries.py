@@ -41,6 +41,7 @@ class Entry(msgspec.Struct, frozen=True):
     title: str
     project_root: str
     build_folder: str
+    applied: float
     stored: tuple[StoredChange, ...]
     format: int = _FORMAT
 
@@ -93,6 +94,7 @@ def new_entry(
         title=plan.title,
         project_root=project_root,
         build_folder=build_folder,
+        applied=time.time(),
         stored=tuple(_store(step.for_journal(secrets)) for step in plan.steps),
     )
 

@@ -35,6 +35,10 @@ def stand_ins(toolkit: Toolkit, gpus: Sequence[int], asked: Iterable[str]) -> di
     return swaps
 
 
+def in_words(swaps: Mapping[str, str]) -> str:
+    return ", ".join(f"{new} in place of {old}" for old, new in swaps.items())
+
+
 def spelt_out(text: str) -> list[str]:
     return [number for _, number in re.findall(_SPELT_OUT, text)]
 

@@ -1,5 +1,6 @@
 """Applies a plan so that it can be taken back: on failure, after a kill, or when the user asks."""
 
+import math
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -16,13 +17,17 @@ from .recovery import unfinished_folder
 Say = Callable[[str], None]
 
 
-def apply(plan: Plan, case: Case, say: Say) -> Entry:
-    """Does all of the plan or none of it. No build may be running in the build folder."""
+def apply(plan: Plan, case: Case, say: Say, since: float = math.inf) -> Entry:
+    """Does all of the plan or none of it. No build may be running in the build folder.
+    `since` is when the run that the plan answers began."""
     if not plan.automatic:
         raise UserError(f"{plan.id} has to be done by hand: {plan.title}")
     secrets = secrets_of(case.environment, (case.step,))
     entry = new_entry(plan, case.project_root, case.build.build_folder, secrets)
     with project_lock(entry.project_root):
+        for other in applied_fixes(entry.project_root):
+            if other.applied > since and other.build_folder == entry.build_folder:
+                raise FixError(f'"{other.title}" has been applied since that build; build again')
         _mark_unfinished(entry)
         entry.save()
         try:

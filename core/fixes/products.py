@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..buildsystems.cmakefolder.externalprojects import external_projects
+from ..files import read_text
 from ..projects.root import recorded_source
 
 ASIDE = ".buildmedic-aside"
@@ -128,17 +129,14 @@ def _is_output(path: Path, listed: set[Path], in_source: bool) -> bool:
 
 
 def _listed_outputs(folder: Path, names: set[str]) -> Iterator[Path]:
-    def read(path: Path) -> str:
-        return path.read_text(errors="surrogateescape")
-
     outputs = []
     if ".ninja_log" in names:
-        outputs += re.findall(r"(?m)^\d+\t\d+\t\d+\t(.*)\t", read(folder / ".ninja_log"))
+        outputs += re.findall(r"(?m)^\d+\t\d+\t\d+\t(.*)\t", read_text(folder, ".ninja_log"))
     if "install_manifest.txt" in names:
-        outputs += read(folder / "install_manifest.txt").splitlines()
+        outputs += read_text(folder, "install_manifest.txt").splitlines()
     if "CMakeFiles" in names:
         for script in folder.glob("CMakeFiles/*.dir/cmake_clean.cmake"):
-            outputs += re.findall(r'(?m)^  "(.*)"$', read(script))
+            outputs += re.findall(r'(?m)^  "(.*)"$', read_text(script))
     return (Path(os.path.normpath(folder / output)) for output in outputs)
 
 

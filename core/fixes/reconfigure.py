@@ -13,6 +13,7 @@ from .change import Change
 from .culprit import configurable, failed_configuring, generated, inner_builds
 from .steps.afresh import StartAfresh
 from .steps.configure import Configure
+from .steps.pending import PendingOptions
 from .steps.redo import Redo
 
 
@@ -40,7 +41,8 @@ def configuring(
     fresh = build.system != "autotools" and (setting.fresh or not (redo or generated(build)))
     step = configure_step(build, replace(setting, fresh=fresh))
     if step is None:
-        return ()
+        is_pending = build.system == "cmake" and setting.entries
+        return (PendingOptions(build.build_folder, setting.entries),) if is_pending else ()
     failure, cxx = case.failure, dict(setting.variables).get("CXX", "")
     may_fail = failure and (failed_configuring(case) or not configurable(case.build))
     configure = Configure(

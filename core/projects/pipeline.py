@@ -88,17 +88,17 @@ def _programs(profile: Profile, environment: Mapping[str, str]) -> dict[str, str
     generator = "Ninja" if which("ninja") or which("ninja-build") else "Unix Makefiles"
     values = {"python": python, "fastest_generator": generator}
     if any("{python_version}" in word for word in (*profile.defaults, *profile.options)):
-        values["python_version"] = _python_version(python)
+        values["python_version"] = _python_version(python, environment)
     return values
 
 
-def _python_version(python: str) -> str:
-    import subprocess
+def _python_version(python: str, environment: Mapping[str, str]) -> str:
+    from ..capture import NoAnswerError, capture
 
     try:
-        banner = subprocess.run((python, "--version"), capture_output=True, text=True).stdout
-    except OSError as error:
-        raise UserError(f"this project needs Python, but {python}: {error.strerror}") from None
+        banner = capture((python, "--version"), environment, seconds=10).output
+    except NoAnswerError as error:
+        raise UserError(f"this project needs Python, but {python}: {error}") from None
     return ".".join(re.findall(r"\d+", banner)[:2])
 
 

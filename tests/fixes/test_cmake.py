@@ -3,7 +3,7 @@
 import shutil
 
 from support.fixing import MAIN, Project, cmake_lists, external
-from support.tools import toolchain
+from support.tools import program, toolchain
 
 APP = {
     "CMakeLists.txt": cmake_lists('option(WITH_GPU "" OFF)\nadd_executable(app a.c)', "C"),
@@ -101,3 +101,12 @@ def test_starting_afresh_keeps_a_finished_download_and_the_sub_builds_arguments(
     project.fix("switch-compiler", by_id=True)
     assert project.cache("build/dep-prefix/src/dep-build")["MINE"] == "1"
     assert mark.exists()
+
+
+def test_undo_reaches_a_folder_that_was_configured_only_after_the_fix(tmp_path):
+    program("ccache")
+    project = Project(tmp_path, {"CMakeLists.txt": cmake_lists("", "NONE")})
+    project.passes("--launcher", "ccache")
+    assert "CMAKE_CXX_COMPILER_LAUNCHER" in project.cache()
+    project.undo()
+    assert "CMAKE_CXX_COMPILER_LAUNCHER" not in project.cache()

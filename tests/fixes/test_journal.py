@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -23,10 +24,10 @@ from support.projects import BUILDMEDIC, eventually
 from support.tools import toolchain
 
 
-def apply(folder, *steps):
+def apply(folder, *steps, **options):
     step = Step("build", ("make",), str(folder))
     case = Case(step, os.environ, str(folder), locate(step, os.environ), None, Facts())
-    return journal.apply(Plan("test", "A test", steps), case, print)
+    return journal.apply(Plan("test", "A test", steps), case, print, **options)
 
 
 def edit(path, after):
@@ -141,3 +142,11 @@ def test_set_aside_state_is_listed_and_undo_still_works_once_it_is_cleaned(too_o
     assert aside.clean() == (listed,) and not os.path.exists(listed.path)
     too_old.undo()
     assert too_old.cache()["WITH_GPU"] == "ON" and "cmake3" in too_old.cache()["CMAKE_COMMAND"]
+
+
+def test_a_failure_is_fixed_only_once(tmp_path):
+    store, began = Store(str(tmp_path), (Override("jobs", "", "2"),)), time.time()
+    apply(tmp_path, store, since=began)
+    with pytest.raises(UserError, match="has been applied since"):
+        apply(tmp_path, store, since=began)
+    apply(tmp_path, store, since=time.time())

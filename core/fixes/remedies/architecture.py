@@ -14,7 +14,7 @@ from ...machine.facts import Toolkit
 from ..adjust import plan_for, plan_of_edits
 from ..case import Case
 from ..culprit import Invocation, failed_invocation, owner
-from ..gencodes import in_script, in_setting, spelt_out, stand_ins, with_stand_ins
+from ..gencodes import in_script, in_setting, in_words, spelt_out, stand_ins, with_stand_ins
 from ..plan import Plan
 from ..scripts import edits
 
@@ -44,12 +44,18 @@ def cuda_architecture(case: Case) -> Iterator[Plan]:
         recompile=True,
         rebuilds=_REBUILDS,
     )
-    replacing = list(_replacing(case, swaps)) if swaps else []
+    from_knob = _is_from_knob(case, swaps)
+    plans = [_by_settings(case, swaps)] if swaps else []
+    # A value that the user chose is not the scripts' fault, even if they mention it too.
+    if swaps and not (from_knob and by_knob):
+        plans.append(_by_edit(case, swaps))
+    if from_knob and by_knob and set(wanted) == set(_swapped(asked, swaps)):
+        plans = [by_knob]  # both come to the same
     # The knob does nothing about a value that comes from elsewhere.
-    if case.build.knobs.architectures or not replacing or (gpus and _is_from_knob(case, swaps)):
-        replacing.insert(0, by_knob)
+    elif case.build.knobs.architectures or not any(plans) or (gpus and from_knob):
+        plans.insert(0, by_knob)
     caution = "" if gpus else "No GPU is visible here: check that this suits the one it is for."
-    yield from (replace(plan, caution=caution) for plan in replacing if plan)
+    yield from (replace(plan, caution=caution) for plan in plans if plan)
 
 
 def _for_another_gpu(case: Case, toolkit: Toolkit) -> dict[str, str]:
@@ -66,7 +72,7 @@ def _wanted(case: Case, toolkit: Toolkit, asked: list[str], swaps: Mapping[str, 
     for_gpus = [best_for(toolkit, gpu) for gpu in case.facts.gpus.capabilities]
     if any(for_gpus):
         return list(dict.fromkeys(each.name for each in for_gpus if each))
-    names = [swaps.get(each.name, each.name) for each in parse(asked)] or [*swaps.values()]
+    names = _swapped(asked, swaps) or [*swaps.values()]
     # With nothing to go by, the oldest that will do: its PTX runs on every later GPU.
     least = next(iter(parse(case.detail("version") or "")), None)
     known = [each for each in parse(toolkit.architectures) if not least or each >= least]
@@ -74,30 +80,45 @@ def _wanted(case: Case, toolkit: Toolkit, asked: list[str], swaps: Mapping[str, 
     return list(dict.fromkeys(enough)) or [each.name for each in sorted(known)[:1]]
 
 
+def _swapped(asked: list[str], swaps: Mapping[str, str]) -> list[str]:
+    return [swaps.get(each.name, each.name) for each in parse(asked)]
+
+
 def _is_from_knob(case: Case, swaps: Mapping[str, str]) -> bool:
     value = owner(case).entries().get("CMAKE_CUDA_ARCHITECTURES", "")
     return any(each.name in swaps for each in parse(value))
 
 
-def _replacing(case: Case, swaps: Mapping[str, str]) -> Iterator[Plan | None]:
-    """Changes the offending entries where they stand: in a setting, or in the project's files."""
-
-    def tweak(job: Invocation) -> Invocation:
-        return job._replace(words=tuple(with_stand_ins(word, swaps) for word in job.words))
-
-    build = owner(case)
-    title = "Build for architecture " + ", ".join(
-        f"{new} in place of {old}" for old, new in swaps.items()
+def _by_settings(case: Case, swaps: Mapping[str, str]) -> Plan | None:
+    """Changes only the offending entries, in whichever options and variables they stand."""
+    return plan_for(
+        case,
+        _ID,
+        _title(swaps),
+        partial(_in_settings, swaps=swaps),
+        within=owner(case),
+        tweak=partial(_in_command, swaps),
+        recompile=True,
+        rebuilds=_REBUILDS,
     )
-    turn = partial(_in_settings, swaps=swaps)
-    if plan := plan_for(
-        case, _ID, title, turn, within=build, tweak=tweak, recompile=True, rebuilds=_REBUILDS
-    ):
-        yield plan
+
+
+def _by_edit(case: Case, swaps: Mapping[str, str]) -> Plan | None:
     purpose = f"replace architecture {', '.join(swaps)}, and nothing else"
     rewrite = partial(in_script, swaps=swaps)
-    if changes := edits(build, purpose, rewrite) or edits(case.build, purpose, rewrite):
-        yield plan_of_edits(case, _ID, f"{title}, by an edit", changes, tweak, _REBUILDS)
+    changes = edits(owner(case), purpose, rewrite) or edits(case.build, purpose, rewrite)
+    if not changes:
+        return None
+    title = f"{_title(swaps)}, by an edit"
+    return plan_of_edits(case, _ID, title, changes, partial(_in_command, swaps), _REBUILDS)
+
+
+def _title(swaps: Mapping[str, str]) -> str:
+    return f"Build for architecture {in_words(swaps)}"
+
+
+def _in_command(swaps: Mapping[str, str], job: Invocation) -> Invocation:
+    return job._replace(words=tuple(with_stand_ins(word, swaps) for word in job.words))
 
 
 def _in_settings(build: Build, swaps: Mapping[str, str]) -> Setting | None:

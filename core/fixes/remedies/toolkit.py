@@ -13,7 +13,7 @@ from ...machine.facts import Compiler, Toolkit
 from ..adjust import plan_for
 from ..case import Case
 from ..culprit import Invocation, failed_invocation, owner
-from ..gencodes import stand_ins, with_stand_ins
+from ..gencodes import in_words, stand_ins, with_stand_ins
 from ..plan import Plan
 from ..switching import with_host
 
@@ -86,7 +86,7 @@ def _plan(case: Case, toolkit: Toolkit) -> Plan | None:
         recompile=True,
         rebuilds="everything",
     )
-    changes = ", ".join(f"{new} in place of {old}" for old, new in swaps.items())
+    changes = in_words(swaps)
     return plan and replace(plan, caution=changes and f"It builds for architecture {changes}.")
 
 

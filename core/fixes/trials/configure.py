@@ -51,7 +51,11 @@ class ConfigureTrial(Rehearsal, frozen=True):
         if not inside(build_folder(command, str(cwd)), mirror.root):
             return Verdict("untried", "the command cannot be pointed at scratch space")
         variables = {name: self._program(value, mirror) for name, value in step.variables}
-        command += _CONTAINED if build.system == "cmake" else ()
+        if build.system == "cmake":
+            command += _CONTAINED
+        elif build.system == "meson":  # it refuses an option that is given in both spellings
+            is_long = any(word.startswith("--wrap-mode") for word in command)
+            command.append(f"{'--wrap-mode' if is_long else '-Dwrap_mode'}=nodownload")
         outcome = run_command(command, str(cwd), {**build.environment, **variables}, cancel)
         return _verdict(outcome, case, mirror)
 
