@@ -13,7 +13,7 @@ from .transcript import PAGE, Transcript
 from .verdict import Verdict
 
 # Small enough to stay in the processor's cache while it is searched, counted and copied.
-_BLOCK = 8 * PAGE
+BLOCK = 16 * PAGE
 # A build prints the same harmless line again and again.
 _UNREMARKABLE_KEPT = 1000
 _FEW_ERRORS = 15
@@ -37,8 +37,8 @@ class Analyser:
 
     def feed(self, chunk: bytes) -> None:
         transcript = self._transcript
-        for start in range(0, len(chunk), _BLOCK):
-            block = chunk[start : start + _BLOCK]
+        for start in range(0, len(chunk), BLOCK):
+            block = chunk[start : start + BLOCK]
             transcript.append(block)
             for offset, raw in self._scanner.candidates(block):
                 if raw not in self._unremarkable:

@@ -1,6 +1,6 @@
 """What the last lines of a log say about a build whose exit code is not known."""
 
-from .distance import MILESTONE, builds, is_work, weight
+from .distance import MILESTONE, builds, is_detail, is_work, weight
 from .formats.format import Role
 from .jobs import FailedJob
 from .lazy import lazy
@@ -78,7 +78,8 @@ def _was_the_end(complaint: Mark, last_lines: list[Line], transcript: Transcript
     work = sum(map(is_work, after))
     if complaint.format.role is Role.ERROR:
         # It was set aside as a configure check's.
-        return not work and len(after) <= _LINES_AFTER_COMPLAINT
+        is_last = not work and len(after) <= _LINES_AFTER_COMPLAINT
+        return is_last and not does_without(complaint, transcript)
     explains_at_length = complaint.format.tool in ("python", "git", "")
     short = explains_at_length or len(after) <= _LINES_AFTER_COMPLAINT
     return short and work <= _WORK_AFTER_COMPLAINT
@@ -86,18 +87,22 @@ def _was_the_end(complaint: Mark, last_lines: list[Line], transcript: Transcript
 
 def _goes_on(after: list[Line], transcript: Transcript) -> bool:
     """Had a complaint mattered, the build would not have said these things after it."""
-    signs = (_MAKE_LEAVES, _GOOD_NEWS, _DOES_WITHOUT)
-    said = [line for line in after if weight(line, transcript) or _MAKE_LEAVES.match(line.text)]
-    return any(builds(line) or any(sign.search(line.text) for sign in signs) for line in said)
+    for line in after:
+        if builds(line) or _MAKE_LEAVES.match(line.text):
+            return True
+        mark = transcript.mark(line)
+        complains = mark is not None and mark.role is Role.SUSPECT
+        reassures = _GOOD_NEWS.search(line.text) or _DOES_WITHOUT.search(line.text)
+        if reassures and not (complains or is_detail(line, transcript)):
+            return True
+    return False
 
 
 def does_without(last_error: Mark, transcript: Transcript) -> bool:
     """Whether a script says that it can do without what just failed to compile."""
     after = transcript.after(last_error.last_number, _LINES_AFTER_COMPLAINT)
-    return any(
-        "WARNING" in line.prefix or (weight(line, transcript) and _DOES_WITHOUT.search(line.text))
-        for line in after
-    )
+    said = (line for line in after if not is_detail(line, transcript))
+    return any("WARNING" in line.prefix or _DOES_WITHOUT.search(line.text) for line in said)
 
 
 def ends_well(transcript: Transcript) -> bool:

@@ -23,7 +23,7 @@ class WrittenRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     cause: CauseId
     rank: Annotated[int, msgspec.Meta(ge=0, le=100)]
-    summary: str
+    summary: Annotated[str, msgspec.Meta(min_length=1)]
     advice: str = ""
     scope: Scope = "error"
     widen: bool = True

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from ..analysis.analyser import Analyser
+from ..analysis.analyser import BLOCK, Analyser
 from ..analysis.findings import Failure, Findings
 from ..analysis.first import first_failure
 from ..diagnosis.diagnose import diagnose
 from ..errors import UserError
-from .reading import CHUNK, Reading
+from .read_ahead import read_ahead
+from .reading import Reading
 from .session import Session
 from .snapshot import Problem, Snapshot
 
@@ -26,7 +27,7 @@ _SNIFFED = 4096
 def explain_log(name: str) -> Snapshot:
     """Reads a file, or standard input for `-`, in one pass."""
     analyser = Analyser()
-    for chunk in _chunks(name):
+    for chunk in read_ahead(_chunks(name)):
         analyser.feed(chunk)
     analyser.finish()
     return _snapshot(name, name, analyser.findings(), behind=False)
@@ -121,7 +122,7 @@ def _unpacked(file: io.BufferedReader, label: str) -> Iterator[bytes]:
 
 
 def _all_of(file: BinaryIO) -> Iterator[bytes]:
-    return iter(lambda: file.read(CHUNK), b"")
+    return iter(lambda: file.read(BLOCK), b"")
 
 
 def _decoded(chunks: Iterator[bytes]) -> Iterator[bytes]:

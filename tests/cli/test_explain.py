@@ -114,3 +114,12 @@ def test_a_run_follows_see_also_but_a_saved_log_does_not(tmp_path):
     assert error["other_log"]["path"].endswith("inner-build-err.log")
     saved = buildmedic_json("explain", "-", input=buildmedic("log", cwd=tmp_path).stdout)
     assert saved["first_error"]["other_log"] is None
+
+
+def test_a_long_log_is_read_to_its_end_and_its_damage_is_reported(tmp_path):
+    packed = gzip.compress(b"cc -c a.c -o a.o\n" * 300_000 + LOG.encode(), compresslevel=1)
+    path = tmp_path / "long.log.gz"
+    path.write_bytes(packed)
+    assert buildmedic_json("explain", path)["first_error"]["log_line"] == 300_002
+    path.write_bytes(packed[:-20])
+    assert "damaged gzip file" in buildmedic("explain", path).stderr

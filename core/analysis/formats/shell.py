@@ -40,7 +40,7 @@ FORMATS = (
         Role.SUSPECT,
         "shell",
         f"{NO_COMMAND}|: not found|' not found, |{_SYSTEM_ERRORS}",
-        rf"^(?=.*(?:{NO_COMMAND}|: not found$|^Command '\S+' not found|{_SYSTEM_ERRORS}))"
+        rf"^(?=.*(?:{NO_COMMAND}|: \S+: not found$|^Command '\S+' not found|{_SYSTEM_ERRORS}))"
         rf"(?!\w+ = |\w+(?:\.\w+)*(?:Error|Exception){COLON}){_SCRIPT}(?P<message>.*)",
     ),
     Format(Role.RELAY, "", "+ exit ", r"^\+ exit [1-9]", closes=True),
