@@ -11,7 +11,7 @@ _LINKER = (
 _ASIDE = (
     rf"(?:{WARNING}|NOTE|note){COLON}|[Ii]n (?:function|Funktion)|dans la fonction|en la función"
     r"|в функции|在函数|関数|skipping incompatible|first defined here|previous definition"
-    r"|(?:DWARF|Dwarf) [Ee]rror|total time in link|"
+    r"|(?:DWARF|Dwarf) [Ee]rror|total time in link|no version information|"
     r"missing \.note\.GNU-stack|\bmode \w+$|当搜索用于|wird übersprungen"
 )
 _SYMBOL = (

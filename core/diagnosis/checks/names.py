@@ -45,7 +45,7 @@ def well_known_tool(scene: Scene, details: Details) -> Verdict | None:
 
 def tool_is_compiler(scene: Scene, details: Details) -> Verdict | None:
     tool = details.get("tool", "")
-    return noted(compiler=tool) if re.fullmatch(_COMPILER, tool) else None
+    return noted(compiler=tool) if re.fullmatch(_COMPILER, tool.lower()) else None
 
 
 def tool_of_macro(scene: Scene, details: Details) -> Verdict:
