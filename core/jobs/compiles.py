@@ -100,11 +100,13 @@ def _checksum(text: str) -> str:
 
 def describe_change(before: Sequence[str], now: Sequence[str]) -> str:
     """How two recipes differ, or "" if they do not."""
-    if before[0] != now[0]:
-        names = [os.path.basename(recipe[0]) for recipe in (before, now)]
-        old, new = names if names[0] != names[1] else (before[0], now[0])
+    old, new = os.path.basename(before[0]), os.path.basename(now[0])
+    # `gcc` may well be /usr/bin/gcc, so folders count only if both have one.
+    if old == new and os.path.isabs(before[0]) and os.path.isabs(now[0]):
+        old, new = before[0], now[0]
+    if old != new:
         return f"the compiler changed from {old} to {new}"
-    if list(before) == list(now):
+    if list(before[1:]) == list(now[1:]):
         return ""
     gone, added = _only_in(before, now), _only_in(now, before)
     if gone and added:

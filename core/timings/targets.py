@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..jobs.journal import Journal
+from ..jobs.journal import Journal, Sampled
 from ..jobs.ninja_log import FILE_CLOCK_LAG
 from ..runs.folder import Run
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _ANNOUNCEMENT = rb"%\] (?:\x1b\[[\d;]*m)*(Built target |Building |Linking |(?=[A-Z]))"
 _UP_TO_DATE = rb"ninja: no work to do|: Nothing to be done for |' is up to date\."
 _CHUNK = 1 << 20
+_MAKES = ("make", "autotools")
 
 
 class Count(NamedTuple):
@@ -26,6 +27,10 @@ class Count(NamedTuple):
 def count_targets(run: Run, journal: Journal) -> Count | None:
     by_ninja = len(journal.logged)
     others = [job for job in journal.sampled if not (job.under_ninja and by_ninja)]
+    real = [job for job in others if not left_no_trace(job, run)]
+    # pip deletes the sources of real compiles too.
+    if len(real) < len(others) and build_of(run).system in _MAKES:
+        others = real
     if by_ninja and not others:
         return Count(by_ninja, False)
     announced, is_up_to_date = _read_log(run, whole=bool(others))
@@ -40,6 +45,13 @@ def count_targets(run: Run, journal: Journal) -> Count | None:
     if others:
         return Count(len(others), True)
     return Count(0, False) if is_up_to_date else None
+
+
+def left_no_trace(job: Sampled, run: Run) -> bool:
+    """True of a compile with which a makefile tries something out, and then tidies up."""
+    folders = (run.request.project_root, run.request.build_folder)
+    paths = (os.path.join(folder, name) for name in (job.file, job.output) for folder in folders)
+    return run.is_local and bool(job.output) and not any(map(os.path.exists, paths))
 
 
 def _read_log(run: Run, whole: bool) -> tuple[int | None, bool]:
@@ -61,7 +73,7 @@ def _read_log(run: Run, whole: bool) -> tuple[int | None, bool]:
 def _made_by_makefile(run: Run) -> set[str]:
     ending = run.ending()
     build = build_of(run)
-    if not (ending and run.is_local and build.system in ("make", "autotools")):
+    if not (ending and run.is_local and build.system in _MAKES):
         return set()
     folder = run.request.build_folder
     paths = (os.path.join(build.build_folder, target) for target in build.serial_order())

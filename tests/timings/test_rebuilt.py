@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from buildmedic.core.jobs.compiles import describe_change
 from buildmedic.core.timings.rebuilt import Rebuilt, rebuilt
 from support.projects import write_files
 from support.rebuilding import FILES, built, configured
@@ -62,3 +63,34 @@ def test_ninja_tells_of_a_changed_command_however_short_the_job(tmp_path):
 
 def test_a_command_that_is_no_build_has_no_count(tmp_path):
     assert rebuilt(built(tmp_path, "echo", "hello")) is None
+
+
+def test_a_compile_with_which_a_makefile_tries_something_is_no_target(tmp_path):
+    trial = "echo '\\#include <map>' >t.cc; c++ -c t.cc -o t.o $(TRIED); rm t.cc t.o"
+    makefile = f"TRIAL = {trial}\nHAVE := $(shell $(TRIAL))\none.o:\n"
+    project = write_files(tmp_path, {**FILES, "Makefile": makefile})
+    assert rebuilt(built(project, "make", "TRIED=-O1")) == Rebuilt(1)
+    assert rebuilt(built(project, "make", "TRIED=-O2")) == Rebuilt(0)
+
+
+def test_guessed_inputs_leave_out_other_build_folders_and_other_commands(tmp_path):
+    project = write_files(tmp_path, {"a.cc": "#include <map>\n"})
+    command = ("sh", "-c", "true; c++ -c a.cc")
+    built(project, *command)
+    write_files(project, {"other/CMakeCache.txt": "", "other/made.h": ""})
+    write_files(project, {"new/v.h": "", "old/v.h": ""})
+    assert rebuilt(built(project, *command)).reason == "new/v.h and old/v.h changed"
+    (project / "new/v.h").touch()
+    assert rebuilt(built(project, "sh", "-c", "c++ -c a.cc; true")).reason is None
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "change"),
+    [
+        ("gcc", "/usr/bin/gcc", ""),
+        ("cc", "/usr/bin/clang", "the compiler changed from cc to clang"),
+        ("/opt/bin/gcc", "/bin/gcc", "the compiler changed from /opt/bin/gcc to /bin/gcc"),
+    ],
+)
+def test_a_compiler_spelt_in_another_way_has_not_changed(before, now, change):
+    assert describe_change((before, "-O2", "#0"), (now, "-O2", "#0")) == change
