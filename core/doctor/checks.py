@@ -10,13 +10,11 @@ from .check import Check
 if TYPE_CHECKING:
     from ..buildsystems.build import Build
 
-__all__ = ["Check", "run_checks"]
-
 
 def run_checks(facts: Facts, build: "Build", profile: Profile | None) -> tuple[Check, ...]:
     profile = profile or Profile("none")
     return (
-        *toolchain.checks(facts, profile.minimums),
+        *toolchain.checks(facts, profile.minimums, build.source_folder),
         *cuda.checks(facts, profile.minimums),
         *checkout.checks(facts.checkout),
         *resources.checks(facts, build, profile),

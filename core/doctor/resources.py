@@ -3,12 +3,17 @@
 import itertools
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from .. import jsonfile
 from ..machine.facts import Facts, Limits
 from ..projects.profile import Profile
 from ..units import counted, format_size, parse_size
 from .check import Check
+from .sources import source_files
 
 if TYPE_CHECKING:
     from ..buildsystems.build import Build
@@ -16,8 +21,10 @@ if TYPE_CHECKING:
 _HOPELESS_SPACE = 50 << 20
 _TIGHT_SPACE = 500 << 20
 _HOPELESS_INODES = 500
-_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu")
-_FOLDERS_SEARCHED = 2000
+
+
+class _MesonInfo(Struct):
+    directories: dict[str, str]
 
 
 def checks(facts: Facts, build: "Build", profile: Profile) -> Iterator[Check]:
@@ -53,12 +60,7 @@ def _memory(facts: Facts, source_folder: str, per_job: int) -> Check:
 
 def _more_sources_than(count: int, folder: str) -> bool:
     """A small project never starts all the jobs that it is allowed."""
-    for _, folders, files in itertools.islice(os.walk(folder), _FOLDERS_SEARCHED):
-        folders[:] = [name for name in folders if not name.startswith((".", "CMakeFiles"))]
-        count -= sum(name.endswith(_SOURCES) for name in files)
-        if count < 0:
-            return True
-    return False
+    return any(itertools.islice(source_files(folder), count, None))
 
 
 def _disk(limits: Limits) -> Check:
@@ -80,11 +82,16 @@ def _disk(limits: Limits) -> Check:
     return Check("Disk", "fail" if free < _HOPELESS_SPACE else "warn", "disk-full", detail)
 
 
+def _mesons_folder(folder: str) -> str | None:
+    about = jsonfile.load(Path(folder, "meson-info/meson-info.json"), _MesonInfo)
+    return about.directories.get("build") if about else None
+
+
 def _build_folder(build: "Build") -> Iterator[Check]:
     folder = build.build_folder
     if os.path.isdir(folder) and not os.access(folder, os.W_OK):
         yield Check("Build folder", "fail", "permission-denied", f"you may not write to {folder}.")
-    made_in = build.entries().get("CMAKE_CACHEFILE_DIR")
+    made_in = build.entries().get("CMAKE_CACHEFILE_DIR") or _mesons_folder(folder)
     if made_in and os.path.realpath(made_in) != os.path.realpath(folder):
-        detail = f"{folder} was configured as {made_in}, and CMake cannot use it at another path."
+        detail = f"{folder} was configured as {made_in}, and cannot be used at another path."
         yield Check("Build folder", "fail", "stale-build-dir", detail)

@@ -6,7 +6,13 @@ import re
 from msgspec.structs import replace
 
 from ..files import read_text
-from .checkout_demands import fetches_submodules, mentions, misses_a_file_in, version_from_tags
+from .checkout_demands import (
+    empty_subprojects,
+    fetches_submodules,
+    mentions,
+    misses_a_file_in,
+    version_from_tags,
+)
 from .demands import Demands
 from .facts import Checkout, Submodule
 from .git import READ_ONLY, Git, running_in
@@ -20,15 +26,14 @@ def read_checkout(demands: Demands, probes: Probes) -> Checkout | None:
     source = os.path.realpath(demands.source_folder)
     root = _top(source)
     if root is None or (root != source and os.path.exists(f"{source}/.gitmodules")):
-        listed = tuple(
-            _with_need(each, source, demands, None) for each in listed_in_archive(source)
-        )
-        return Checkout(source, is_repository=False, submodules=listed) if listed else None
+        return _archive(source, demands)
     # Unlike Git's questions, this one lets git refuse a repository that another user owns.
     answer = probes.ask("git", *READ_ONLY, "-C", root, "rev-parse", "--git-common-dir")
     git = Git(root, probes)
-    if answer is None or (root != source and not git.ask("ls-tree", "HEAD", "--", source)):
+    if answer is None:
         return None
+    if root != source and not git.ask("ls-tree", "HEAD", "--", source):
+        return _archive(source, demands)  # it was merely unpacked inside a checkout
     common = os.path.join(root, answer.rstrip("\n"))
     commit = git.commit()
     has_tags = bool(git.word("for-each-ref", "--count=1", "--format=x", "refs/tags"))
@@ -67,6 +72,15 @@ def nearest_tag(root: str, probes: Probes) -> str:
     """Empty if no tag is in the history that this checkout has."""
     command = (*READ_ONLY, "-C", root, "describe", "--tags", "--abbrev=0")
     return (probes.ask("git", *command, statuses=(0, 128)) or "").strip()
+
+
+def _archive(source: str, demands: Demands) -> Checkout | None:
+    """Sources without a repository. Some archives leave out .gitmodules too."""
+    listed = [*listed_in_archive(source)] or [
+        Submodule(path, "never-fetched", pinned="") for path in empty_subprojects(demands)
+    ]
+    submodules = tuple(_with_need(each, source, demands, None) for each in listed)
+    return Checkout(source, is_repository=False, submodules=submodules) if submodules else None
 
 
 def _top(folder: str) -> str | None:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from .cmake_conditions import Certainty
 from .demands import Demands
+from .probes import listing
 
 _RUNS_A_PROGRAM = ("execute_process", "exec_program", "add_custom_command", "add_custom_target")
+_MAY_FILL_A_FOLDER = ("execute_process", "file", "configure_file", "fetchcontent_")
 _READS_ITS_PATHS = (
     r"add_(subdirectory|library|executable)|(target_)?include(_directories)?|target_sources"
 )
@@ -15,7 +17,7 @@ _DESCRIBES = r"(?i)git.{0,200}\W(?<!-)describe\b|setuptools[_-]scm|versioneer|ha
 _UPDATES = r"\bsubmodule\W+(--quiet\W+)?update\b"
 _ONLY_TALKS = r"\b(echo|printf?|error|warning|message|raise|AC_MSG_[A-Z]+)\b"
 _SOURCE_PATH = r"(?<![^\s'\"])[\w./+-]+\.(?:c|cc|cpp|cxx|cu)\b"
-_SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
+SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
 
 
 def version_from_tags(demands: Demands) -> tuple[str, str] | None:
@@ -50,7 +52,7 @@ def mentions(demands: Demands, folder: str) -> list[Certainty]:
     path = os.path.relpath(folder, demands.source_folder)
     for _, line, plain in demands.lines:
         if name.search(line) and ("/" in line or "subproject" in line or "subdir" in line):
-            sure = plain and path in line and not re.search(_SIDE_FOLDERS, path)
+            sure = plain and path in line and not re.search(SIDE_FOLDERS, path)
             found.append(True if sure else None)
     return found
 
@@ -69,6 +71,18 @@ def misses_a_file_in(demands: Demands, folder: str) -> bool:
         paths += (os.path.join(command.folder, word) for word in sources)
     inside = (path for path in map(os.path.normpath, paths) if path.startswith(f"{folder}/"))
     return not all(map(os.path.exists, inside))
+
+
+def empty_subprojects(demands: Demands) -> Iterator[str]:
+    """The empty folders that CMake is sure to add, and that nothing seems to fill first."""
+    for command in demands.certain("add_subdirectory"):
+        folder = os.path.normpath(os.path.join(command.folder, command.arguments[0]))
+        if os.path.isdir(folder) and not listing(folder):
+            earlier = demands.commands[: demands.commands.index(command)]
+            fillers = (c for c in earlier if c.name.startswith(_MAY_FILL_A_FOLDER))
+            name = os.path.basename(folder)
+            if not any(name in word for filler in fillers for word in filler.arguments):
+                yield os.path.relpath(folder, demands.source_folder)
 
 
 def _programs_run(demands: Demands) -> Iterator[tuple[str, str]]:

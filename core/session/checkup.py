@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..doctor.check import Check
 from ..doctor.checks import run_checks
 from ..fixes.overrides import overlay
@@ -14,7 +16,7 @@ from ..projects.recognise import recognise
 from ..projects.root import project_root
 from ..runs.store import runs_in
 from ..settings import load_settings
-from .locating import building_step
+from .locating import build_of, building_step
 from .starting import command_request
 from .survey import last_good_facts, present_case
 
@@ -41,5 +43,8 @@ def check_up(
     steps = overlay(request, environment)
     step = steps[0] if steps[0].name == "configure" else building_step(steps)
     case = present_case(request, step, environment)
-    rows = overview(case.facts, last_good_facts(runs_in(request.build_folder)))
-    return Checkup(root, profile, case.facts, rows, run_checks(case.facts, case.build, profile))
+    # Configuring runs one job, but the memory must do for the build that follows it.
+    jobs = build_of(request, building_step(steps), environment)[1].jobs()
+    facts = replace(case.facts, used=replace(case.facts.used, jobs=jobs))
+    rows = overview(facts, last_good_facts(runs_in(request.build_folder)))
+    return Checkup(root, profile, facts, rows, run_checks(facts, case.build, profile))

@@ -75,6 +75,14 @@ def test_a_wrong_commit_fails_but_the_users_own_work_only_warns(origin):
     assert verdicts(origin.project, ["make"]) == FAIL
 
 
+def test_an_empty_subproject_of_an_archive_without_gitmodules(tmp_path):
+    lists = "cmake_minimum_required(VERSION 3.16)\nproject(p NONE)\n{}add_subdirectory(core)\n"
+    (write_files(tmp_path, {"CMakeLists.txt": lists.format("")}) / "core").mkdir()
+    assert verdicts(tmp_path) == [("fail", "submodule-missing")]
+    unpacking = "execute_process(COMMAND tar xf core.tar)\n"
+    assert verdicts(write_files(tmp_path, {"CMakeLists.txt": lists.format(unpacking)})) == []
+
+
 def test_an_archive_is_sound_only_if_it_has_the_submodules_files(origin):
     shutil.rmtree(origin.project / ".git")
     assert verdicts(origin.project, ["make"]) == []

@@ -37,3 +37,15 @@ def test_it_changes_nothing_and_runs_nothing_of_the_projects(tmp_path):
     assert "deps/lib is at" in done.stdout
     assert not witness.exists()
     assert stamps() == before
+
+
+def test_memory_is_checked_for_the_build_and_not_for_configuring(tmp_path, monkeypatch):
+    write_files(tmp_path, {"CMakeLists.txt": "project(p C)"})
+    monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", "3")
+    assert "3 jobs; " in buildmedic("doctor", cwd=tmp_path).stdout
+
+
+def test_a_c_project_is_told_of_its_c_compiler(tmp_path):
+    write_files(tmp_path, {"Makefile": "a.o:\n", "a.c": ""})
+    checks = json.loads(buildmedic("doctor", "--json", cwd=tmp_path).stdout)["checks"]
+    assert next(c["detail"] for c in checks if c["title"] == "Compiler").endswith("/cc")

@@ -7,6 +7,7 @@ from buildmedic.core.machine.limits import memory
 from buildmedic.core.projects.profile import Minimums, Profile
 from support.checkups import CONFIGURE, alarms, verdicts
 from support.projects import write_files
+from support.tools import program
 
 SOURCES = {"Makefile": "all:\n"} | {f"{name}.cc": "" for name in "abcd"}
 
@@ -51,3 +52,11 @@ def test_a_build_folder_that_was_moved(tmp_path):
     assert verdicts(tmp_path) == []
     (tmp_path / "build").rename(tmp_path / "moved")
     assert verdicts(tmp_path, ["cmake", "--build", "moved"]) == [("fail", "stale-build-dir")]
+
+
+def test_a_meson_project_that_was_moved(tmp_path):
+    project = write_files(tmp_path / "here", {"meson.build": "project('p')"})
+    subprocess.run([program("meson"), "setup", "b"], cwd=project, check=True, capture_output=True)
+    assert verdicts(project, ["ninja", "-C", "b"]) == []
+    moved = project.rename(tmp_path / "there")
+    assert verdicts(moved, ["ninja", "-C", "b"]) == [("fail", "stale-build-dir")]

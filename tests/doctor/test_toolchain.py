@@ -186,6 +186,17 @@ def test_the_flags_of_every_nvcc_recipe_count(tmp_path):
     assert found == [("warn", "cuda-host-compiler"), ("fail", "cuda-arch-unsupported")]
 
 
+def test_a_header_that_the_compilers_library_lacks(tmp_path):
+    guarded = "#if __GNUC__ > 7\n#include <filesystem>\n#endif\n/*\n#include <span>\n*/\n"
+    write_files(tmp_path, {"Makefile": "CXXFLAGS = -std=c++17\na.o:\n", "a.cc": guarded})
+    old = conda_compiler("gcc7")
+    assert verdicts(tmp_path, ["make"], CXX=old) == []
+    write_files(tmp_path, {"a.cc": "#include <filesystem>\n"})
+    assert verdicts(tmp_path, ["make"], CXX=old) == [("warn", "compiler-too-old")]
+    assert verdicts(tmp_path, ["make"], CXX=conda_compiler("gcc14")) == []
+    assert fails(tmp_path, ["make"], CXX=old)
+
+
 def test_a_cmake_that_is_too_old(tmp_path):
     project(tmp_path, languages="NONE", minimum="3.28...3.31")
     old, new = ([toolchain(name) / "bin/cmake", "-B", "build"] for name in ("cmake3", "cmake4"))
