@@ -1,5 +1,6 @@
 """Which apt, dnf, conda or pip package has a header, library, tool or Python module."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from functools import cache
@@ -16,7 +17,8 @@ INSTALLERS = {
     "pip": "python3 -m pip install",
 }
 _KINDS = ("module", "header", "tool", "library", "package")
-_FILE_NAMES = {"header": "/{}", "tool": "bin/{}", "library": "/lib{}.so", "package": "/{}.pc"}
+_NUMBERED_COMPILER = r"(?:gcc|g\+\+|gfortran|clang(?:\+\+)?)-(\d+(?:\.\d)?)"
+_FILE_NAMES = {"header": "/{}", "tool": "bin/{}", "library": "/lib{}.so"}
 
 
 class Provider(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -66,6 +68,7 @@ def provider(details: Mapping[str, str]) -> Provider | None:
             ("library", plain),
             ("tool", name.lower()),
             ("header", name),
+            ("package", re.sub(r"_(c|cxx|fortran)$", "", plain)),  # CMake's OpenMP_C
         ]
     elif kind == "module":
         spellings.append((kind, name.partition(".")[0]))
@@ -78,6 +81,8 @@ def provider(details: Mapping[str, str]) -> Provider | None:
 def install_commands(details: Mapping[str, str]) -> dict[str, str]:
     """By package manager. Only names from our table are offered, never one taken from a log."""
     found = provider(details)
+    if found and (numbered := re.fullmatch(_NUMBERED_COMPILER, details.get("tool", ""))):
+        found = Provider(apt=f"{found.apt}-{numbered[1]}")  # the plain package is another version
     names = {manager: getattr(found, manager, "") for manager in INSTALLERS}
     return {manager: f"{INSTALLERS[manager]} {name}" for manager, name in names.items() if name}
 
@@ -85,6 +90,9 @@ def install_commands(details: Mapping[str, str]) -> dict[str, str]:
 def search_commands(details: Mapping[str, str]) -> dict[str, str]:
     """How to ask apt and dnf about something that our table does not have."""
     missing = missing_thing(details)
+    if missing and missing[0] == "package":  # its name says nothing about its files
+        word = shlex.quote(missing[1].lower())
+        return {"apt": f"apt search --names-only {word}", "dnf": f"dnf search {word}"}
     if missing is None or missing[0] not in _FILE_NAMES:
         return {}
     file = _FILE_NAMES[missing[0]].format(missing[1])

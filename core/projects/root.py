@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..files import read_text
@@ -70,21 +71,22 @@ def recorded_source(folder: str) -> str | None:
         found = re.search(r"(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)", cache)
         made_in = re.search(r"(?m)^CMAKE_CACHEFILE_DIR:INTERNAL=(.*)", cache)
         if found and made_in:
-            source = _follow_move(Path(found[1]), Path(made_in[1]), path)
+            source = _follow_move(Path(found[1]), Path(made_in[1]), path, "CMakeLists.txt")
     elif info := read_text(path / "meson-info/meson-info.json"):
-        found = re.search(r'"source": *("(?:[^"\\]|\\.)*")', info)
-        source = Path(json.loads(found[1])) if found else None
+        with suppress(ValueError, LookupError, TypeError):
+            named = json.loads(info)["directories"]
+            source = _follow_move(Path(named["source"]), Path(named["build"]), path, "meson.build")
     elif found := re.search(r"(?m)^srcdir='(.*)'$", read_text(path / "config.status")):
         source = (path / found[1]).resolve()
     return str(source) if source and source.is_dir() else None
 
 
-def _follow_move(source: Path, made_in: Path, folder: Path) -> Path:
+def _follow_move(source: Path, made_in: Path, folder: Path, top_file: str) -> Path:
     """A build folder that was copied or moved with its sources still names the old ones."""
-    if made_in != folder and made_in.is_relative_to(source):
-        depth = len(made_in.relative_to(source).parts)
-        moved = (folder, *folder.parents)[min(depth, len(folder.parents))]
-        if os.path.isfile(moved / "CMakeLists.txt"):
+    is_gone = not os.path.isfile(source / top_file)  # meson makes the old folder again, empty
+    if made_in != folder and (made_in.is_relative_to(source) or is_gone):
+        moved = Path(os.path.normpath(folder / os.path.relpath(source, made_in)))
+        if os.path.isfile(moved / top_file):
             return moved
     return source
 

@@ -21,6 +21,8 @@ NO_SSL = "a.c:1:10: fatal error: openssl/ssl.h: No such file or directory"
         ({"package": "ZLIB"}, "apt", "zlib1g-dev"),
         ({"package": "libcrypto"}, "dnf", "openssl-devel"),
         ({"tool": "aclocal-1.16"}, "apt", "automake"),
+        ({"package": "OpenMP_C"}, "apt", "libomp-dev"),
+        ({"tool": "clang++-9"}, "apt", "clang-9"),
         ({"tool": "cc1plus"}, "dnf", "gcc-c++"),
         ({"module": "yaml.loader"}, "pip", "PyYAML"),
     ],
@@ -54,3 +56,16 @@ def test_a_run_gets_this_machines_manager_and_one_that_needs_no_root(session, co
     case = Case(None, {}, "/src", None, None, Facts(session=session), cause=cause_of(NO_SSL))
     (plan,) = install_package(case)
     assert plan.steps[0].preview() == (command, "$ conda install -c conda-forge openssl")
+
+
+@pytest.mark.parametrize(
+    ("missing", "commands"),
+    [
+        ("Vulkan (missing: Vulkan_LIBRARY glslc)", ["install libvulkan-dev", "install glslc"]),
+        ("Odd (missing: Odd_LIBRARY)", ["apt search --names-only odd"]),
+    ],
+)
+def test_what_cmake_cannot_find(missing, commands):
+    plans = advice(cause_of(f"CMake Error at a.cmake:2 (message):\n  Could NOT find {missing}\n"))
+    for plan, command in zip(plans, commands, strict=True):
+        assert plan.steps[0].preview()[0].endswith(command)

@@ -1,6 +1,9 @@
 """A CMake that is too new or too old, and build folders that have gone stale."""
 
+import os
 import shutil
+
+import pytest
 
 from support.fixing import MAIN, Project, cmake_lists, external
 from support.tools import program, toolchain
@@ -110,3 +113,31 @@ def test_undo_reaches_a_folder_that_was_configured_only_after_the_fix(tmp_path):
     assert "CMAKE_CXX_COMPILER_LAUNCHER" in project.cache()
     project.undo()
     assert "CMAKE_CXX_COMPILER_LAUNCHER" not in project.cache()
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"), [(100, "stale-build-dir"), (0, "link-undefined-symbol")]
+)
+def test_a_damaged_object_of_a_silent_sub_make(tmp_path, size, cause):
+    files = {
+        "Makefile": "all:\n\t@$(MAKE) --no-print-directory -C $(shell echo sub)\n",
+        "sub/Makefile": "a: a.o b.o\n",
+        "sub/a.c": "int own_b(); int main() { return own_b(); }",
+        "sub/b.c": "int own_b() { return 0; }",
+    }
+    project = Project(tmp_path, files)
+    project.shell("make", "-C", "sub", "a.o", "b.o")
+    os.truncate(tmp_path / "sub/b.o", size)
+    project.fails("make", cause=cause)
+    project.fix("remove-truncated", trial="untried")
+
+
+def test_a_moved_meson_project_with_its_build_folder_beside_the_sources(tmp_path):
+    Project(tmp_path / "old", {"src/meson.build": "project('p')\n"}).shell(
+        "meson", "setup", "b", "src"
+    )
+    shutil.move(tmp_path / "old", tmp_path / "new")
+    project = Project(tmp_path / "new", {})
+    (project.folder / "src/meson.build").touch()
+    project.fails("ninja", "-C", "b", cause="stale-build-dir")
+    project.fix("fresh-build-folder")

@@ -18,6 +18,7 @@ CHECKS_VERSION = """
 def test_everything_survives_and_undo_brings_back_the_very_same_folder(tmp_path):
     body = """
         option(WITH_GPU "" OFF)
+        file(WRITE ${CMAKE_BINARY_DIR}/about.h "// ${CMAKE_CXX_COMPILER}")
         add_library(ok ok.cc)
         add_executable(app a.cc)
         target_link_libraries(app ok)

@@ -8,7 +8,8 @@ from buildmedic.core.fixes.propose import advice, default_plan
 from buildmedic.core.fixes.registry import BUILDERS, builder
 from buildmedic.core.fixes.steps.store import Store
 from buildmedic.core.fixes.trials.job import without_outputs
-from support.fixing import UNUSED, Project
+from support.fixing import UNUSED, Project, cmake_lists
+from support.tools import program
 
 
 def test_a_replayed_job_leaves_no_file_behind(tmp_path):
@@ -65,3 +66,11 @@ def test_a_job_that_writes_module_files_is_not_replayed(tmp_path):
     project = Project(tmp_path, {"Makefile": makefile, "a.cc": source})
     project.fails("make", cause="warning-as-error")
     assert project.offers()[0]["trial"] == "untried"
+
+
+def test_the_same_refusal_in_another_compilers_words_is_a_failed_trial(tmp_path):
+    program("clang++")
+    project = Project(tmp_path, {"CMakeLists.txt": cmake_lists("")}, CXXFLAGS="-march=znver99")
+    project.buildmedic("cmake", "-B", "build")
+    switches = [fix for fix in project.offers() if fix["id"].startswith("switch-compiler")]
+    assert switches and {fix["trial"] for fix in switches} == {"failed"}

@@ -1,9 +1,16 @@
 """Names the package that has a missing header, library, tool or module. It installs nothing."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from ...diagnosis.cause import Cause
-from ...diagnosis.packages import INSTALLERS, install_commands, missing_thing, search_commands
+from ...diagnosis.packages import (
+    INSTALLERS,
+    install_commands,
+    missing_thing,
+    provider,
+    search_commands,
+)
 from ...machine.facts import Session
 from ..case import Case
 from ..change import Advice
@@ -18,9 +25,18 @@ def install_package(case: Case) -> Iterator[Plan]:
 
 def package_plans(cause: Cause, session: Session | None = None) -> Iterator[Plan]:
     """Without a session, as for a saved log, every package manager is shown."""
-    missing = missing_thing(cause.details)
-    installs = install_commands(cause.details)
-    commands = installs or search_commands(cause.details)
+    yield from _plans(cause.details, session)
+    # CMake lists the programs that a package lacks too, and they may be packaged apart.
+    for listed in re.findall(r"\(missing: ([^)]*)\)", " ".join(cause.evidence)):
+        for details in ({"tool": name} for name in listed.split()):
+            if provider(details) not in (None, provider(cause.details)):
+                yield from _plans(details, session)
+
+
+def _plans(details: Mapping[str, str], session: Session | None) -> Iterator[Plan]:
+    missing = missing_thing(details)
+    installs = install_commands(details)
+    commands = installs or search_commands(details)
     if session:
         own = {_MANAGER_OF.get(name) for name in session.distributions}
         fitting = {m: line for m, line in commands.items() if m in own or m in ("conda", "pip")}

@@ -44,7 +44,6 @@ def remove_truncated(case: Case) -> Iterator[Plan]:
 def setting_aside_truncated(case: Case) -> MoveAside | None:
     """The file that the linker names, and others like it that it has not got to yet."""
     build = case.build
-    paths = [*_named(case)]
     if build.in_source:
         compiled = objects(build.build_folder, case.project_root)
     else:
@@ -52,7 +51,10 @@ def setting_aside_truncated(case: Case) -> MoveAside | None:
         compiled = [
             str(p / name) for p, _, files in walk(top) for name in files if name.endswith(".o")
         ]
-    members = re.findall(r"\.a\(([^()/]+)\)", case.failure.text if case.failure else "")
+    paths = [*_named(case, compiled)]
+    # Other link errors name an archive's member too, as the one that needs something.
+    damage = case.failure.text if case.failure and case.cause_id == "stale-build-dir" else ""
+    members = re.findall(r"\.a\(([^()/]+)\)", damage)
     paths += (p for p in compiled if os.path.basename(p) in members or _is_blank(p))
     found = tuple(dict.fromkeys(paths))
     what = "the files that were left half written"
@@ -67,7 +69,7 @@ def _is_blank(path: str) -> bool:
         return not file.read(4).strip(b"\0")
 
 
-def _named(case: Case) -> Iterator[str]:
+def _named(case: Case, compiled: list[str]) -> Iterator[str]:
     """Only what the build can make again: a log's word is not enough to move a file."""
     failure, job, build = case.failure, failed_invocation(case), case.build
     if failure is None:
@@ -79,8 +81,16 @@ def _named(case: Case) -> Iterator[str]:
     path = os.path.realpath(
         os.path.join(build.build_folder if killed and not job else cwd, name or "")
     )
+    if name and not os.path.exists(path):
+        # A sub-make need not say which folder it runs in.
+        alike = [each for each in compiled if each.endswith(f"/{os.path.normpath(name)}")]
+        path = alike[0] if len(alike) == 1 else path
     if not os.path.isfile(path) or not inside(path, build.build_folder):
         return
-    is_made = not build.in_source or build.job_command(os.path.relpath(path, cwd), cwd)
+    is_made = (
+        not build.in_source
+        or path in compiled
+        or build.job_command(os.path.relpath(path, cwd), cwd)
+    )
     if is_made and (_is_blank(path) if killed else re.search(f"{_PRODUCT}$", path)):
         yield path

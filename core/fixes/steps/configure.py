@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from ...runs.secrets import holds_any, withhold
 from ..change import Bench, Change, FixError
 from ..commands import shown
 from ..culprit import invocation_of
+from .rewritten import noting_rewritten, restore_rewritten
 
 _ON = r"(?i)on|true|yes|y|1"
 # Dozens of these are in every cache, and would bury the options that the user chose.
@@ -59,7 +61,8 @@ class Configure(Change, frozen=True):
     def apply(self, bench: Bench) -> None:
         before = self._build(bench).entries()
         bench.note("before", {name: before.get(name) for name, _ in self.entries})
-        outcome = bench.run(self.step.command, self.step.cwd, dict(self.step.variables))
+        with noting_rewritten(self.folder, bench) if self.fresh else nullcontext():
+            outcome = bench.run(self.step.command, self.step.cwd, dict(self.step.variables))
         if not outcome.passed:
             if self.old_error in (None, outcome.complaint()):
                 raise FixError(f"configuring failed: {outcome.complaint()}")
@@ -98,6 +101,7 @@ class Configure(Change, frozen=True):
         return None
 
     def undo(self, bench: Bench) -> None:
+        restore_rewritten(bench)
         before = bench.recall("before", dict[str, str | None])
         build = self._build(bench)
         if self.fresh or before is None or not build.entries():

@@ -1,6 +1,7 @@
 """Configures a copy of the sources, since configuring often writes among them."""
 
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -87,6 +88,13 @@ def _verdict(outcome: Outcome, case: Case, mirror: Mirror) -> Verdict:
     complaint, findings = outcome.complaint(), outcome.findings()
     fixes = diagnose(findings.failures[0], findings).fixes if findings.failures else ()
     same_kind = case.cause and set(fixes) & set(case.cause.fixes)
-    if same_kind or (case.failure and case.failure.message == complaint):
+    old = (case.failure.message or case.failure.text) if case.failure else ""
+    if same_kind or old == complaint or _subjects(old) & _subjects(complaint):
         return Verdict("failed", complaint)
     return Verdict("untried", f"it gets past this error, and stops at: {complaint}")
+
+
+def _subjects(message: str) -> set[str]:
+    """What it quotes. Another compiler refuses the same flag or value in other words."""
+    quoted = re.findall(r"[‘'\"`]([^\s‘’'\"`]{3,})[’'\"`]", message)
+    return {part for text in quoted for part in text.split("=") if part}
