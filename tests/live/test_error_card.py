@@ -53,3 +53,20 @@ async def test_recheck_confirms_and_rebuild_clears_the_card(tmp_path):
         await view.press("r")
         await view.sees("PASSED")
         assert "First error" not in view.text()
+
+
+async def test_a_cmake_error_repeats_neither_its_message_nor_its_stack(tmp_path):
+    log = b"""CMake Error at /usr/share/cmake/Modules/Checks.cmake:230 (message):
+  Could NOT find Foo.  Looked in
+  every usual place.  Gave up.
+Call Stack (most recent call first):
+  /usr/share/cmake/Modules/FindFoo.cmake:600 (check)
+  CMakeLists.txt:148 (find_package)
+
+
+-- Configuring incomplete, errors occurred!
+"""
+    async with viewing_log(tmp_path, log) as view:
+        await view.sees("In your code CMakeLists.txt:148", "Next")
+        card = view.text().partition("╰")[0]
+        assert card.count("every usual place") == 1 and "FindFoo" not in card

@@ -106,3 +106,19 @@ async def test_a_plan_whose_trial_fails_stops_being_the_choice(tmp_path):
         assert not applied
         await view.press("a")
         await view.until(lambda: applied == [failed])
+
+
+async def test_after_an_undo_the_pinned_error_offers_a_rebuild_and_no_fix(tmp_path):
+    lists = OLD_STANDARD["CMakeLists.txt"].replace("old.cc", "old.cc later.cc")
+    write_files(tmp_path, {**OLD_STANDARD, "CMakeLists.txt": lists, "later.cc": "broken;\n"})
+    subprocess.run(["cmake", "-B", "build"], cwd=tmp_path, check=True, capture_output=True)
+    async with viewing_build(tmp_path, "cmake", "--build", "build") as view:
+        await view.sees("C++17", "trial passed")
+        await view.press("f", "enter")
+        await view.sees("later.cc:1", "FAILED", "with -D")
+        await view.press("u", "enter")
+        await view.sees("Next   This error is from before the undo")
+        await view.press("f")
+        await view.sees("undo; press r")
+        await view.press("r")
+        await view.sees("old.cc:2", "C++17")

@@ -35,6 +35,13 @@ async def test_error_jumps_go_round_and_errors_only_hides_the_rest(tmp_path):
         await view.sees("step 701 of")
 
 
+async def test_errors_only_says_so_when_there_are_none(tmp_path):
+    async with viewing_log(tmp_path, b"all is well\n") as view:
+        await view.sees("all is well")
+        await view.press("s")
+        await view.sees("No errors.")
+
+
 async def test_search_takes_letters_as_text_and_not_as_commands(tmp_path):
     async with viewing_log(tmp_path, LOG + b"quick sed\n") as view:
         await view.sees("step 102 of")

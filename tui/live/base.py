@@ -64,4 +64,4 @@ class TerminalApp(App[Result], inherit_bindings=False):
     def notify(self, message: str, **options: Any) -> None:
         """Messages quote logs and paths, so none is markup."""
         options["markup"] = False
-        super().notify(message, **options)
+        super().notify(f" {message} ", **options)

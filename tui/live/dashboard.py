@@ -63,6 +63,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.show(self.feed.latest())
 
     def show(self, frame: Frame) -> None:
+        frame = frame._replace(snapshot=self.fixing.current(frame.snapshot))
         self.outside.follow(self.snapshot, frame.snapshot)
         self._frame = frame
         self.workspace.log_view.show(frame)

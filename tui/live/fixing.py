@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from rich.text import Text
 
 from ...core.errors import UserError
@@ -21,11 +22,22 @@ from .words import shortened
 if TYPE_CHECKING:
     from .dashboard import Dashboard
 
+_AFTER_UNDO = "This error is from before the undo. Press `r` to build again."
+
 
 class Fixing:
     def __init__(self, screen: Dashboard) -> None:
         self._screen, self._session = screen, screen.session
         self._preview: PlanPicker | None = None
+        self._undone_run: str | None = None
+
+    def current(self, snapshot: Snapshot) -> Snapshot:
+        """After an undo, the run's fixes are for a state of the project that is gone."""
+        if not (snapshot.problem and self._is_undone(snapshot)):
+            return snapshot
+        problem = snapshot.problem
+        problem = replace(problem, cause=replace(problem.cause, advice=_AFTER_UNDO))
+        return replace(snapshot, problem=problem, plans=(), trying=False)
 
     def follow(self, snapshot: Snapshot) -> None:
         if self._preview and self._preview.is_attached:
@@ -37,6 +49,8 @@ class Fixing:
             raise UserError("there is no error to fix")
         if not snapshot.run_id:
             raise UserError("a saved log cannot be fixed; build with `buildmedic COMMAND` for that")
+        if self._is_undone(snapshot):
+            raise UserError("this error is from before the undo; press r to build again")
         self._preview = self._picker(
             "Fix", "There is no ready fix for this. The Diagnosis tab (x) says what to try."
         )
@@ -57,6 +71,9 @@ class Fixing:
             raise UserError("there is no fix to undo")
         question = Question("Undo the last fix?", [Text(title, "bold")], {"Enter": "undo it"})
         return self._screen.app.push_screen(question, self._undo)
+
+    def _is_undone(self, snapshot: Snapshot) -> bool:
+        return self._undone_run is not None and snapshot.run_id == self._undone_run
 
     def _picker(self, heading: str, nothing: str) -> PlanPicker:
         is_running = self._screen.snapshot.status == "running"
@@ -88,14 +105,17 @@ class Fixing:
             )
 
     def _undo(self, key: str | None) -> None:
+        def undo(say: Say) -> None:
+            self._session.undo(say)
+            self._undone_run = self._screen.snapshot.run_id
+
         if key:
-            self._work(
-                "Undoing the last fix", self._session.undo, "Undone. Press r to build again."
-            )
+            self._work("Undoing the last fix", undo, "Undone. Press r to build again.")
 
     def _work(self, heading: str, work: Callable[[Say], object], success: str) -> None:
         def tell(is_done: bool | None) -> None:
             self._screen.feed.wake()
+            self._screen.show(self._screen.feed.latest())
             if is_done:
                 self._screen.notify(success, timeout=3)
 

@@ -57,4 +57,5 @@ def trial_state(plan: Plan, trying: bool) -> Text:
         return Text.assemble(("by hand", "dim"))
     if trying and plan.rehearsal and not plan.trial_note:
         return Text.assemble(("● trying…", "cyan"))
-    return Text.assemble(("○ untried", "dim"))
+    is_unproven = plan.rehearsal and plan.trial_note
+    return Text.assemble(("○ not proven" if is_unproven else "○ untried", "dim"))

@@ -42,7 +42,7 @@ class Workspace(Horizontal):
         yield self._main
 
     def show(self, snapshot: Snapshot) -> None:
-        """Panels that are out of sight are not kept up to date, nor mounted before they are seen."""
+        """Panels are mounted when first seen, and kept up to date only while in sight."""
         tab, (width, height) = self.tabs.current, self.app.size
         has_side = width >= _WIDE and snapshot.run_id is not None and tab in ("log", "diagnosis")
         is_roomy = tab == "log" or height >= _TALL
@@ -50,10 +50,9 @@ class Workspace(Horizontal):
         for name, panels in self._contents.items():
             is_shown = has_side if name == "side" else name == tab
             if is_shown and name not in self._panes:
-                self._panes[name] = VerticalScroll(
-                    *panels, id=name, classes="pane", can_focus=False
-                )
-                (self if name == "side" else self._main).mount(self._panes[name])
+                pane = VerticalScroll(*panels, id=name, classes="pane", can_focus=False)
+                self._panes[name] = pane
+                (self if name == "side" else self._main).mount(pane)
             if name in self._panes:
                 self._panes[name].display = is_shown
             for panel in panels if is_shown else ():

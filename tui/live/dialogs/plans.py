@@ -81,12 +81,9 @@ class PlanPicker(Dialog[Plan]):
         if not (plan := self._chosen):
             yield from wrapped("Looking…" if self._trying else self._nothing, width)
             return
+        trial = "Trial" if plan.rehearsal or plan.trial != "untried" else "Untried"
         notes = (
-            (
-                "Untried" if plan.trial == "untried" else "Trial",
-                plan.trial_note,
-                "red" if plan.trial == "failed" else "dim",
-            ),
+            (trial, plan.trial_note, "red" if plan.trial == "failed" else "dim"),
             ("Rebuilds", plan.rebuilds, "dim"),
             ("Download", "This fetches a toolchain." if plan.downloads else "", "yellow"),
             ("Caution", plan.caution, "yellow"),

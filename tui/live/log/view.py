@@ -17,7 +17,7 @@ from ....core.logs.index import LogIndex
 from ....core.units import counted
 from ..canvas import Canvas
 from ..feed import Frame
-from ..typeset import hint
+from ..typeset import hint, to_strip
 from .rows import RowMaker
 from .viewport import Viewport
 
@@ -164,7 +164,11 @@ class LogView(Canvas):
     def draw(self, width: int) -> Iterator[Strip]:
         self._fit(width)
         places = list(self.viewport.visible())
-        edge = self._scrollbar(places[0][0] if places else 0, places[-1][0] if places else 0)
+        if not places:
+            nothing = "No errors. s shows the whole log." if self.errors_only else "No output."
+            yield to_strip(Text(f" {nothing}", "dim"), width)
+            return
+        edge = self._scrollbar(places[0][0], places[-1][0])
         for y, (item, row) in enumerate(places):
             yield Strip([*self._row(self._numbers[item], row), edge[y]]).simplify()
         yield from [Strip([])] * (self.viewport.height - len(places))

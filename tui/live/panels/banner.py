@@ -36,7 +36,8 @@ class Banner(Panel):
         for mishap in phrases.mishaps(snapshot):
             yield Text.assemble("▲ ", prose(mishap), style="yellow")
         if (activity := snapshot.activity) and (statement := activity.describe()):
-            key = hint("i", "type to it") if activity.waiting_for_input or activity.stalled else ""
+            is_quiet = activity.waiting_for_input or activity.stalled
+            key = hint("i", "type to it") if is_quiet and not self.screen.focused else ""
             yield Text.assemble((f"▲ {statement[0].upper()}{statement[1:]}  ", "yellow"), key)
 
 

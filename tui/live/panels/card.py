@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import takewhile
 
 from rich.text import Text
 
@@ -52,17 +53,20 @@ class ErrorCard(Panel):
             return [*error, *cause, *remedy]
         source = [source_line(line) for line in _excerpt(problem, snapshot, room)]
         # Rows that the source does not need go to the advice.
-        remedy = self._remedy(problem, width, len(remedy) + room - len(source))
+        remedy = self._remedy(problem, width, share + room - len(source))
         if not problem.failure.recognised:
             return [*source, *error, *between, *cause, *remedy]
         return [*error, *source, *between, *cause, *remedy]
 
     def _remedy(self, problem: Problem, width: int, most: int) -> list[Text]:
+        """The advice, in at most `most` rows, unless a key does it all; and the fix."""
         plans, trying = self.snapshot.plans, self.snapshot.trying
         plan = default_plan(plans) or next((p for p in plans if p.trial != "failed"), None)
+        advice = prose(problem.cause.advice)
+        rows = []
+        if advice and not (plan and plan.automatic):
+            rows = wrapped(advice, width, most, label("Next", "green"))
         if not plan:
-            advice = prose(problem.cause.advice)
-            rows = wrapped(advice, width, most, label("Next", "green")) if advice else []
             if trying:
                 rows.append(label("Fix", "green").append("looking for one…", "dim"))
             elif plans:
@@ -73,7 +77,7 @@ class ErrorCard(Panel):
         state = listed([trial_state(plan, trying), more])
         title = Text(shortened(plan.title, self.snapshot), "bold")
         room = width - start.cell_len - state.cell_len - 2
-        return [Text.assemble(start, clipped(title, room), "  ", state)]
+        return [*rows, Text.assemble(start, clipped(title, room), "  ", state)]
 
 
 def label(word: str, colour: str) -> Text:
@@ -134,12 +138,14 @@ def _excerpt(problem: Problem, snapshot: Snapshot, most: int) -> list[str]:
     """The lines that follow the error or, if none do, that lead up to it."""
     failure = problem.failure
     lines = excerpt(failure, 2 * most, 2 * most)
-    at = lines.index(failure.text)
+    at, message = lines.index(failure.text), " ".join(failure.message.split())
 
     def news(part: tuple[str, ...]) -> list[str]:
-        return [line for line in part if " ".join(line.split()) not in failure.message]
+        return [line for line in part if " ".join(line.split()) not in message]
 
     following = lines[at + 1 :] if failure.recognised else ()
+    if failure.user_frame:  # it is the one frame of CMake's stack that matters
+        following = tuple(takewhile(lambda line: not line.startswith("Call Stack"), following))
     chosen = news(following)[:most] or news(lines[:at])[::-1][:most][::-1]
     if not any(line.strip(" |^~") for line in chosen):
         return []

@@ -11,13 +11,14 @@ from ....core.machine.overview import gpu_notes
 from ....core.session.snapshot import Snapshot
 from ....core.units import format_size
 from ...text.timeline import sparkline
-from ..typeset import listed, spread, wrapped
+from ..typeset import listed, side_by_side, spread, wrapped
 from .entries import entry_rows
 from .panel import Panel
 
 _PROCESSES = 3
 _ROWS_BESIDE_LOG = 14
-_FIGURES = 17
+_FIGURES = 18
+_COLUMN, _GUTTER = 48, 4
 
 
 class GpuPanel(Panel):
@@ -36,12 +37,16 @@ class GpuPanel(Panel):
             yield from wrapped(Text(report.problem, "yellow" if report.faulty else "dim"), width)
         # Beside the log, eight GPUs must still leave room for the environment.
         most = max(_ROWS_BESIDE_LOG // (len(report.gpus) or 1), 2) if self._is_beside_log else None
-        for gpu in report.gpus:
-            yield from islice(_gpu_rows(gpu, width), most)
+        across = max(min(width // _COLUMN, len(report.gpus)), 1)
+        share = min((width + _GUTTER) // across, 2 * _COLUMN)
+        for first in range(0, len(report.gpus), across):
+            gpus = report.gpus[first : first + across]
+            columns = (islice(_gpu_rows(gpu, share - _GUTTER, most == 2), most) for gpu in gpus)
+            yield from (row[:width] for row in side_by_side(columns, share))
         yield from entry_rows(gpu_notes(self.snapshot.facts, report), width)
 
 
-def _gpu_rows(gpu: Gpu, width: int) -> Iterator[Text]:
+def _gpu_rows(gpu: Gpu, width: int, is_brief: bool) -> Iterator[Text]:
     name = Text((gpu.name or "unknown").removeprefix("NVIDIA "), "bold")
     capability = gpu.capability and dotted(gpu.capability)
     traits = (gpu.visible is False and "hidden", gpu.mig and "MIG", capability)
@@ -55,7 +60,10 @@ def _gpu_rows(gpu: Gpu, width: int) -> Iterator[Text]:
     if gpu.problem:
         yield from wrapped(Text(gpu.problem, "yellow"), width, label="  ")
         return
-    yield _history("load", gpu.load_history, "" if gpu.load is None else f"{gpu.load}%", width)
+    load = "" if gpu.load is None else f"{gpu.load}%"
+    if is_brief and gpu.memory_used is not None:
+        load += f"  {format_size(gpu.memory_used)} used"
+    yield _history("load", gpu.load_history, load, width)
     memory = " / ".join(
         format_size(n) for n in (gpu.memory_used, gpu.memory_total) if n is not None
     )

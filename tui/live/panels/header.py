@@ -49,7 +49,8 @@ class Progress(Panel):
         is_running = snapshot.status == "running"
         figures = fitting(parts, room) if is_running else clipped(listed(parts), room)
         # In coarse steps, or the bar would twitch with every change of the figures.
-        length = (width - figures.cell_len - 2) // _BAR_STEP * _BAR_STEP if figures else width
+        step = _BAR_STEP if is_running else 1
+        length = (width - figures.cell_len - 2) // step * step if figures else width
         yield spread(bar(fraction, length, STATES[snapshot.status][1]), figures, width)
         if pipeline := _pipeline(snapshot):
             yield pipeline
