@@ -15,7 +15,7 @@ from .verdict import Verdict
 # Small enough to stay in the processor's cache while it is searched, counted and copied.
 BLOCK = 16 * PAGE
 # A build prints the same harmless line again and again.
-_UNREMARKABLE_KEPT = 1000
+_HARMLESS_KEPT = 1000
 _FEW_ERRORS = 15
 
 
@@ -26,7 +26,7 @@ class Analyser:
         self._scanner = Scanner()
         self._transcript = Transcript()
         self._ledger = Ledger(self._transcript)
-        self._unremarkable: set[bytes] = set()
+        self._harmless: set[bytes] = set()
         self._finished = False
         self._progress: tuple[int, int] | None = None
         self._judged = Findings()
@@ -41,7 +41,7 @@ class Analyser:
             block = chunk[start : start + BLOCK]
             transcript.append(block)
             for offset, raw in self._scanner.candidates(block):
-                if raw not in self._unremarkable:
+                if raw not in self._harmless:
                     self._read(offset, raw)
             transcript.forget_old_pages()
 
@@ -51,8 +51,8 @@ class Analyser:
         mark = (read_as(flood, line) if flood else None) or recognise(line)
         if mark and mark.role in WATCHED and not self._ledger.is_known_aside(mark):
             self._ledger.add(mark, offset)
-        elif len(self._unremarkable) < _UNREMARKABLE_KEPT:
-            self._unremarkable.add(raw)
+        elif len(self._harmless) < _HARMLESS_KEPT:
+            self._harmless.add(raw)
 
     def finish(self) -> None:
         """The log is whole: its last line counts even without a newline."""
@@ -66,8 +66,8 @@ class Analyser:
         if self._findings_at == asked_at:
             return self._findings
         ended = self._finished or exit_code is not None
-        if (moment := asked_at if ended else self._moment()) != self._judged_at:
-            self._judged, self._judged_at = self._judge(ended, exit_code), moment
+        if (state := asked_at if ended else self._state()) != self._judged_at:
+            self._judged, self._judged_at = self._judge(ended, exit_code), state
         self._progress = last_progress(self._transcript.recent_bytes()) or self._progress
         self._findings_at = asked_at
         self._findings = replace(
@@ -78,7 +78,7 @@ class Analyser:
         )
         return self._findings
 
-    def _moment(self) -> object:
+    def _state(self) -> object:
         """Changes when a running build has printed something that may change the verdict."""
         ledger = self._ledger
         if self._judged.failures and ledger.error_count > _FEW_ERRORS:

@@ -25,7 +25,7 @@ _LEAD_IN = lazy(
     r"|.{1,600}?(?:\s?:|：) ?(?:In |At |in function|Dans |En |在|В |Assembler messages)"
     r"|.{1,600}?:\d+:(?:\d+:)?(?: {2,}| (?:recursively )?required | in )"
 )
-_NOT_SEQUEL = ("Traceback (", "compilation terminated")
+_NOT_CONTINUATION = ("Traceback (", "compilation terminated")
 _LONE_PLACE = lazy(r"\S{1,600}:\d+[:.]\d+(?:-\d+)?:$")
 _NOTE = lazy(rf"(?:^|: ?|：)(?:{NOTE}|message){COLON}")
 _WARNING = lazy(rf"(?:^|: ?|：)(?:{WARNING})(?:{COLON}| [#C]\d)")
@@ -44,7 +44,7 @@ _NOT_OURS = lazy(
 
 
 def diagnostic_lines(error: Mark, transcript: Transcript) -> list[Line]:
-    return [*lead_in(error, transcript), error.line, *_sequel(error, transcript)]
+    return [*lead_in(error, transcript), error.line, *_continuation(error, transcript)]
 
 
 def lead_in(error: Mark, transcript: Transcript) -> list[Line]:
@@ -71,11 +71,8 @@ def _traceback(earlier: Iterable[Line], transcript: Transcript) -> list[Line]:
     lines: list[Line] = []
     frames_from = 0
     for line in earlier:
-        if (
-            (mark := transcript.mark(line))
-            and mark.format.tool == "python"
-            and mark.role >= Role.RELAY
-        ):
+        mark = transcript.mark(line)
+        if mark and mark.format.tool == "python" and mark.role >= Role.RELAY:
             break
         lines.append(line)
         if line.text.startswith(("Traceback (", 'File "')):
@@ -94,7 +91,7 @@ def _up_to_lone_place(earlier: Iterable[Line]) -> list[Line]:
     return []
 
 
-def _sequel(error: Mark, transcript: Transcript) -> list[Line]:
+def _continuation(error: Mark, transcript: Transcript) -> list[Line]:
     if error.format.opens:
         lines = block_of(error, transcript)[:_LINES_AFTER]
         return _trimmed(lines + _call_stack(error.number + len(lines), transcript))
@@ -106,7 +103,7 @@ def _sequel(error: Mark, transcript: Transcript) -> list[Line]:
         if _NOTE.search(line.text) and not line.text.startswith("note: This error"):
             lines += [*undecided, line]
             undecided = []
-        elif _is_diagnostic(line, transcript) or line.text.startswith(_NOT_SEQUEL):
+        elif _is_diagnostic(line, transcript) or line.text.startswith(_NOT_CONTINUATION):
             break
         elif _LEAD_IN.match(line.text):
             undecided.append(line)

@@ -25,14 +25,16 @@ _DOES_WITHOUT = lazy(
 )
 # Too weak to clear a compiler's error, since a careless script says these whatever happened.
 _GOOD_NEWS = lazy(
-    r"(?i)^(?!.*\b(?:not|if|once|after|when|until|sure|please|unable|fail\w*)\b|.*n't)"
+    r"(?i)^(?!\S*[$#%] |.*\b(?:not|if|once|after|when|until|sure|please|unable|fail\w*)\b|.*n't)"
     r"(?:.*\b(?:done|ok|pass(?:ed)?|success\w*|succeeded|completed?|finished|generated|saved"
-    r"|up.to.date|checked out|built in|no errors)\b|(?:Installed|Wrote:) /|\+ exit 0$)"
+    r"|up.to.date|checked out|built in|no errors)\b|Installed /|wrote\b|\+ exit 0$)"
 )
 # Scripts run these to tidy up or to look around, and seldom mind how that goes.
-_ERRAND = lazy(r"(?:\S*/)?(?:cat|ls|strip|objcopy|chown|chgrp|chmod|touch|stat|du|grep|tail): ")
+_MINOR_COMMAND = lazy(
+    r"(?:\S*/)?(?:cat|ls|strip|objcopy|chown|chgrp|chmod|touch|stat|du|grep|tail): "
+)
 _NO_COMPLAINT = lazy(r"\b(?:If|When|In case|MESSAGE|PASSED)\b")
-_MAKE_LEAVES = lazy(r"g?make(?:\[\d+\])?: Leaving")
+_BUILDER_SPEAKS = lazy(r"g?make(?:\[\d+\])?: Leaving|CMake (?:Deprecation )?Warning")
 _WARNING_HEADING = lazy(r"CMake (?:Deprecation )?Warning|(?:configure: )?WARNING:")
 _LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
 
@@ -71,7 +73,7 @@ def _is_in_warning(hint: Mark, transcript: Transcript) -> bool:
 
 def _was_the_end(complaint: Mark, last_lines: list[Line], transcript: Transcript) -> bool:
     after = [line for line in last_lines if line.number > complaint.number]
-    if complaint.format.tool == "check" or _ERRAND.match(complaint.line.text):
+    if complaint.format.tool == "check" or _MINOR_COMMAND.match(complaint.line.text):
         return False
     if "WARN" in complaint.line.prefix or _goes_on(after, transcript):
         return False
@@ -88,7 +90,7 @@ def _was_the_end(complaint: Mark, last_lines: list[Line], transcript: Transcript
 def _goes_on(after: list[Line], transcript: Transcript) -> bool:
     """Had a complaint mattered, the build would not have said these things after it."""
     for line in after:
-        if builds(line) or _MAKE_LEAVES.match(line.text):
+        if builds(line) or _BUILDER_SPEAKS.match(line.text):
             return True
         mark = transcript.mark(line)
         complains = mark is not None and mark.role is Role.SUSPECT

@@ -66,12 +66,12 @@ def remark(mark: Mark, transcript: Transcript) -> Failure:
 
 
 def _place(error: Mark, lines: list[Line]) -> Frame | None:
-    if error.file and error.format.tool != "shell":
-        file = _FOREIGN_PREFIX.sub("", error.file)
-        return Frame(file, error.integer("line"), error.integer("column"))
+    file = error.file or ""
     if error.format.tool == "shell":
-        is_script = error.file and not error.file.endswith(("/sh", "/bash")) and "." in error.file
-        return Frame(error.file or "", error.integer("line")) if is_script else None
+        is_script = "." in file and not file.endswith(("/sh", "/bash"))
+        return Frame(file, error.integer("line")) if is_script else None
+    if file:
+        return Frame(_FOREIGN_PREFIX.sub("", file), error.integer("line"), error.integer("column"))
     above = [line for line in lines if line.number < error.number]
     if error.format.tool in ("python", "gfortran") or (above and above[-1].text.endswith(":")):
         return next(reversed(frames_of(above)), None)
@@ -82,7 +82,8 @@ def _message(error: Mark, lines: list[Line], transcript: Transcript) -> str:
     below = [line for line in lines if line.number > error.number]
     if error.format.tool == "cmake" and error.format.opens:
         start = error.captures.get("message") or ""
-        return f"{start} {joined(block_of(error, transcript))}".strip() or error.line.text
+        said = f"{start} {joined(block_of(error, transcript))}"
+        return said.partition("Possible reasons include:")[0].strip() or error.line.text
     paragraph = list(takewhile(lambda line: line.text and " | " not in line.text[:9], below))
     if not error.message:
         return joined(paragraph[:1]) or error.line.text

@@ -10,7 +10,7 @@ from .distance import is_near, is_work
 from .formats.format import ERRORS, Role
 from .lines import Line, Mark
 from .owners import SAME_JOB, find_owners, looks_like_parent
-from .standing import announces
+from .survived import announces
 from .suspects import (
     NEAR,
     before_housekeeping,
@@ -58,11 +58,11 @@ def failed_jobs(marks: list[Mark], transcript: Transcript, ended: bool) -> list[
         if relay.number not in by_key and not _is_cascade(relay, marks, transcript)
     ]
     if ended and not silent:
-        jobs = _without_survivors(jobs, marks, transcript)
+        jobs = _without_passed_jobs(jobs, marks, transcript)
     return sorted(jobs + silent, key=lambda job: (not job.sure, job.error.number))[:_MOST_JOBS]
 
 
-def _without_survivors(
+def _without_passed_jobs(
     jobs: list[FailedJob], marks: list[Mark], transcript: Transcript
 ) -> list[FailedJob]:
     """Each failed job has its error, so one from well before them came from a job that passed."""

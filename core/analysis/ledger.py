@@ -60,10 +60,10 @@ class Ledger:
             self._tally(mark)
         else:
             self.other_count += 1
-        if not (self._absorb(mark) or self._is_idle(mark)):
+        if not (self._joins_flood(mark) or self._has_no_effect(mark)):
             self._keep(mark, offset)
 
-    def _is_idle(self, mark: Mark) -> bool:
+    def _has_no_effect(self, mark: Mark) -> bool:
         """Whether the mark could only clear or excuse errors, and there are none for it to."""
         previous = self._previous
         if mark.role not in (Role.SUCCESS, Role.IGNORED):
@@ -84,9 +84,9 @@ class Ledger:
             if len(files) < _FILES_A_MESSAGE:
                 files.add(error.file)
 
-    def _absorb(self, mark: Mark) -> bool:
+    def _joins_flood(self, mark: Mark) -> bool:
         previous = self._previous
-        if previous is None or not previous.role is mark.role is Role.ERROR:
+        if previous is None or previous.role is not Role.ERROR or mark.role is not Role.ERROR:
             self._flood = 0
             return False
         self._flood = self._flood + 1 if mark.number - previous.last_number <= _FLOOD_GAP else 0

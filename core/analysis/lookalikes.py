@@ -39,6 +39,14 @@ def _is_cut_off(error: Mark, transcript: Transcript) -> bool:
     return error.file == "{standard input}" and any("end of file" in line.text for line in above)
 
 
+def _is_ignored_recipe(mark: Mark, transcript: Transcript) -> bool:
+    """make 4.0 and 4.1 say that a recipe failed, and only on the next line that they ignore it."""
+    if "recipe for target" not in mark.line.text:
+        return False
+    following = (transcript.mark(line) for line in transcript.after(mark.number, 1))
+    return any(verdict and verdict.role is Role.IGNORED for verdict in following)
+
+
 def without_lookalikes(marks: list[Mark], transcript: Transcript) -> list[Mark]:
     """A compiler's last word goes with the errors before it."""
     kept = []
@@ -49,6 +57,6 @@ def without_lookalikes(marks: list[Mark], transcript: Transcript) -> list[Mark]:
             dropping = any(test(mark, transcript) for test in tests)
         elif not mark.format.local:
             dropping = False
-        if not dropping:
+        if not (dropping or _is_ignored_recipe(mark, transcript)):
             kept.append(mark)
     return kept

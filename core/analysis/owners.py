@@ -38,23 +38,25 @@ def find_owners(marks: list[Mark], relays: list[Mark], transcript: Transcript) -
             elif relay:
                 continue
         following = error
-    _share_out(marks, relays, owners, taken)
+    _give_each_an_error(marks, relays, owners, taken)
     return owners
 
 
-def _share_out(marks: list[Mark], relays: list[Mark], owners: Owners, taken: set[int]) -> None:
+def _give_each_an_error(
+    marks: list[Mark], relays: list[Mark], owners: Owners, taken: set[int]
+) -> None:
     """Jobs that fail together print all their errors before make names the first of them."""
-    for relay, starving in pairwise(relays):
-        if relay.number in taken or starving.format.opens or starving in owners.values():
+    for relay, unexplained in pairwise(relays):
+        if relay.number in taken or unexplained.format.opens or unexplained in owners.values():
             continue
-        if looks_like_parent(starving):
+        if looks_like_parent(unexplained):
             continue
         own = [mark for mark in marks if owners.get(mark.number) is relay]
         ends = [mark.number for mark in marks if mark.format.local]
         for index, (before, error) in enumerate(pairwise(own), 1):
             has_ended = any(before.number < end < error.number for end in ends)
             if has_ended or "fatal" in before.line.text or error.line.text == own[0].line.text:
-                owners.update((mark.number, starving) for mark in own[index:])
+                owners.update((mark.number, unexplained) for mark in own[index:])
                 break
 
 

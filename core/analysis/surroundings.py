@@ -37,35 +37,36 @@ def job_output(job: FailedJob, transcript: Transcript) -> list[Line]:
     before: list[Line] = []
     for line in within(4 * WORK, transcript.before(error.number, _OUTPUT_BEFORE), transcript):
         mark = transcript.mark(line)
-        ends_other_job = mark and mark.job and mark.role is Role.RELAY
-        if ends_other_job and (job.relay is None or line.number != job.relay.number):
-            break
-        before.append(line)
-        if ends_other_job:
+        names_a_job = mark and mark.job and mark.role is Role.RELAY
+        if not names_a_job or (job.relay and job.relay.number == line.number):
+            before.append(line)
+        if names_a_job:
             break
     after = within(12 * WORK, transcript.after(error.number, _OUTPUT_AFTER), transcript)
     if job.relay and job.relay.format.opens and job.relay.number < error.number:
         after = takewhile(lambda line: not line.text.startswith("FAILED: "), after)
     elif job.relay:
         end = job.relay.number
-        after = takewhile(lambda line: line.number <= end or _is_relay(line, transcript), after)
+        after = takewhile(
+            lambda line: line.number <= end or not _complains(line, transcript), after
+        )
     elif error.format.role is Role.FATAL:
-        after = takewhile(lambda line: not _is_fatal(line, transcript), after)
+        after = takewhile(lambda line: not _make_gives_up(line, transcript), after)
     lines = [*before[::-1], error.line, *after]
     if job.relay and job.relay.number > lines[-1].number:
         lines.append(job.relay.line)
     return lines
 
 
-def _is_fatal(line: Line, transcript: Transcript) -> bool:
-    """After one tool has given up, the next that does so only lacks what the first was to make."""
+def _make_gives_up(line: Line, transcript: Transcript) -> bool:
+    """After a configure script has failed, this only says that there is no makefile."""
     mark = transcript.mark(line)
     return mark is not None and mark.role is Role.FATAL and mark.format.tool == "make"
 
 
-def _is_relay(line: Line, transcript: Transcript) -> bool:
+def _complains(line: Line, transcript: Transcript) -> bool:
     mark = transcript.mark(line)
-    return mark is None or mark.role < Role.SECOND_HAND
+    return mark is not None and mark.role >= Role.SECOND_HAND
 
 
 def job_name(job: FailedJob, transcript: Transcript) -> str | None:
@@ -114,7 +115,7 @@ def _names_folder(line: Line) -> bool:
 
 def see_also(error: Mark, transcript: Transcript) -> tuple[str, ...]:
     paths: list[str] = []
-    pointed = -99
+    pointed = -_OUTPUT_AFTER
     for line in (error.line, *transcript.after(error.number, _OUTPUT_AFTER)):
         if _POINTS_TO_LOG.search(line.text):
             pointed = line.number

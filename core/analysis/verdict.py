@@ -8,7 +8,7 @@ from .jobs import FailedJob, explain_relay, failed_jobs
 from .lines import Mark
 from .lookalikes import without_lookalikes
 from .second_hand import settle_second_hand
-from .standing import (
+from .survived import (
     announces,
     from_first_real,
     start_of_run,
@@ -43,7 +43,7 @@ class Verdict:
         self._failed = failed
         self._end = transcript.line_count + 1
         every = without_lookalikes(marks, transcript)
-        self.marks = self._standing(without_forgiven(every))
+        self.marks = self._that_matter(without_forgiven(every))
         self.jobs = self._jobs()
         if not any(job.sure for job in self.jobs) and self._is_failure():
             self._reconsider([mark for mark in every if mark.role is not Role.SUCCESS])
@@ -65,7 +65,7 @@ class Verdict:
     def _is_failure(self) -> bool:
         return self._failed or any(mark.role in ANNOUNCEMENTS for mark in self.marks)
 
-    def _standing(self, marks: list[Mark]) -> list[Mark]:
+    def _that_matter(self, marks: list[Mark]) -> list[Mark]:
         if self._ended:
             marks = without_tolerated(marks, self._transcript)
         marks = from_first_real(marks, self._ended, self._transcript)
@@ -90,8 +90,8 @@ class Verdict:
             if not relay.format.opens or (self._ended and not first)
         ]
         if self._ended and (last := self._last_complaint()):
-            speechless = first and not first.sure and first.error.format is LAST_WORDS
-            if not first or (speechless and last.error.format.tool not in ("python", "")):
+            said_nothing = first and not first.sure and first.error.format is LAST_WORDS
+            if not first or (said_nothing and last.error.format.tool not in ("python", "")):
                 guesses.append(last)
         # A line that merely starts with "ERROR" yields to a job's error, and to an earlier lead.
         if first and first.sure:

@@ -141,6 +141,6 @@ _UNKNOWN = Rule(
     id="unknown",
     cause="unknown",
     rank=0,
-    summary="No rule knows this failure.",
+    summary="buildmedic does not recognise this failure.",
     advice="Read the failed job's last lines: the reason is often above the first complaint.",
 )

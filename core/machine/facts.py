@@ -78,6 +78,7 @@ class Limits(Struct, frozen=True):
     temporary_free: int | None = None  # where compilers keep their intermediate files
     open_files: int | None = None
     open_files_ceiling: int | None = None  # how far `ulimit -n` can raise it
+    address_space: int | None = None  # bytes that `ulimit -v` allows a process, if it is set
 
 
 class Session(Struct, frozen=True):

@@ -43,6 +43,7 @@ def read_limits(build_folder: str, environment: Mapping[str, str]) -> Limits:
     memory = limits.memory()
     disk, temporary = _disk(build_folder), _disk(environment.get("TMPDIR") or "/tmp")
     open_files, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
     return Limits(
         cpus=limits.cpus(),
         memory=memory.total,
@@ -53,6 +54,7 @@ def read_limits(build_folder: str, environment: Mapping[str, str]) -> Limits:
         temporary_free=_free_bytes(temporary),
         open_files=None if open_files == resource.RLIM_INFINITY else open_files,
         open_files_ceiling=None if ceiling == resource.RLIM_INFINITY else ceiling,
+        address_space=None if address_space == resource.RLIM_INFINITY else address_space,
     )
 
 

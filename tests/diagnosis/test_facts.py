@@ -4,7 +4,16 @@ import pytest
 
 from buildmedic.core.diagnosis.diagnose import parallel_race
 from buildmedic.core.jobs.kills import JobPeak, Kills
-from buildmedic.core.machine.facts import Checkout, Compiler, Facts, Gpu, GpuReport, Submodule, Used
+from buildmedic.core.machine.facts import (
+    Checkout,
+    Compiler,
+    Facts,
+    Gpu,
+    GpuReport,
+    Limits,
+    Submodule,
+    Used,
+)
 from buildmedic.core.machine.releases import cuda_release
 from buildmedic.core.projects.profile import Fault, Profile
 from support.diagnosing import analysed, cause_of
@@ -170,3 +179,11 @@ def test_a_race_names_its_target():
     cause = parallel_race(failure)
     assert cause.id == "parallel-race"
     assert cause.summary.startswith("main.o fails only in a parallel build")
+
+
+def test_a_limit_on_address_space_is_named_and_fewer_jobs_are_not_offered():
+    log = "cc1plus: out of memory allocating 65536 bytes after a total of 3145728 bytes"
+    cause = cause_of(log, facts=Facts(limits=Limits(address_space=400 * 2**20)))
+    assert "400 MB that `ulimit -v` allows" in cause.summary
+    assert cause.fixes == ()
+    assert cause_of(log, facts=Facts()).fixes == ("fewer-jobs",)

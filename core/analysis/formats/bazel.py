@@ -31,19 +31,13 @@ FORMATS = (
         r"An error occurred during the fetch of repository",
         opens=True,
     ),
-    Format(
-        Role.ERROR,
-        "bazel",
-        "Error in ",
-        r"^Error in [a-z_]+: (?P<message>.*)",
-    ),
+    Format(Role.ERROR, "bazel", "Error in ", r"^Error in [a-z_]+: (?P<message>.*)"),
     Format(
         Role.ERROR,
         "bazel",
         "ERROR: ",
-        r"^ERROR: (?P<file>\S{0,600}(?:BUILD|WORKSPACE|\.bazel"
-        r"|\.bzl)):(?P<line>\d+):(?P<column>\d+)"
-        r": (?!fetching )(?P<message>.*)",
+        r"^ERROR: (?P<file>\S{0,600}(?:BUILD|WORKSPACE|\.bazel|\.bzl))"
+        r":(?P<line>\d+):(?P<column>\d+): (?!fetching )(?P<message>.*)",
     ),
     Format(Role.SUSPECT, "bazel", "Action failed to execute", r"^Action failed to execute: "),
 )

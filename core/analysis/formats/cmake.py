@@ -18,7 +18,7 @@ FORMATS = (
         r"^-- (?:Performing Test|Looking for|Check(?:ing)?|Detecting|Installing:"
         r"|Up-to-date:) (?!.*(?:CMake Error|error: |- broken$))",
     ),
-    Format(Role.SUSPECT, "check", "- broken", r"^-- Check for working .* -?- broken$"),
+    Format(Role.SUSPECT, "check", "- broken", r"^-- Check for working .* --? broken$"),
     # scikit-build tries one generator after another.
     Format(Role.SUCCESS, "cmake", "generator - success", r"^-- Trying .{1,80} generator - success"),
     Format(

@@ -81,9 +81,8 @@ FORMATS = (
         Role.SECOND_HAND,
         "meson",
         "ERROR:",
-        r"^(?P<file>\S{0,600}meson(?:\.build|_options\.txt"
-        r"|\.options)):(?P<line>\d+):(?P<column>\d+)"
-        r": ERROR: (?P<message>.*)",
+        r"^(?P<file>\S{0,600}meson(?:\.build|_options\.txt|\.options))"
+        r":(?P<line>\d+):(?P<column>\d+): ERROR: (?P<message>.*)",
     ),
     Format(Role.RELAY, "meson", "A full log can be found", r"^A full log can be found at "),
     # CMake passes on what pkg-config says about optional packages too.

@@ -1,10 +1,10 @@
 """Package managers and meta-builds, which mostly pass on the failure of a build inside them."""
 
+from functools import partial
+
 from .format import Format, Role
 
-
-def _relay(tool: str, cues: str, pattern: str, opens: bool = False) -> Format:
-    return Format(Role.RELAY, tool, cues, pattern, opens=opens)
+_relay = partial(Format, Role.RELAY)
 
 
 FORMATS = (

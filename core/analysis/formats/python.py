@@ -19,7 +19,7 @@ FORMATS = (
         "python",
         "Warning: |warnings.warn|raise |dependency resolver|Requirement already|WARNING: |DEPRECAT"
         "|hint: |help: |cancelled by user|Encountered error|See above|exit code: |lines of output",
-        r"^\S{0,400}:\d+: \w*Warning: |^warnings\.warn\(|^raise \w|^Requirement already"
+        r"^\S{0,400}:\d+:? \w*Warning: |^warnings\.warn\(|^raise \w|^Requirement already"
         r"|^ERROR: pip's dependency resolver|^WARNING: (?!.*(?:missing on your|Sanitizer))"
         r"|^DEPRECATION: |^(?:hint|help): |^ERROR: Operation cancelled"
         r"|^× Encountered error while|^See above for output|^exit code: \d|^\[\d+ lines of output",

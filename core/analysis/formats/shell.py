@@ -30,10 +30,10 @@ FORMATS = (
         "shell",
         "File exists|which: no|rm: |rmdir: |ldconfig|setlocale|tput: |stty: |mesg: |debconf: "
         "|dpkg-preconfigure|update-alternatives|invoke-rc.d|install-info|egrep: |find: "
-        "|sign-file: |- SSL error:",
+        "|/dpkg/info/|sign-file: |- SSL error:",
         r"File exists$|^(?:\S{0,99}/)?(?:which|ldconfig\S*|tput|stty|mesg|debconf|dpkg-preconfigure"
         r"|update-alternatives|invoke-rc\.d|install-info|egrep): |setlocale"
-        r"|^sign-file: |^- SSL error:"
+        r"|^/var/lib/dpkg/info/|^sign-file: |^- SSL error:"
         r"|^(?:/\S*/)?(?:rm|rmdir|find): .*(?:No such file|resource busy|not empty)",
     ),
     Format(

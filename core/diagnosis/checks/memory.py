@@ -20,6 +20,11 @@ def killed_job(scene: Scene, details: Details) -> Verdict:
     )
 
 
+def address_space_limit(scene: Scene, details: Details) -> Verdict | None:
+    limit = scene.facts.limits.address_space if scene.facts else None
+    return noted(memory=format_size(limit)) if limit else None
+
+
 def kernel_counted_kill(scene: Scene, details: Details) -> Verdict | None:
     kills = scene.kills
     if not (kills and kills.oom_kills):

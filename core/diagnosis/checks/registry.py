@@ -37,6 +37,7 @@ _MODULES = {
     ),
     "memory": (
         "killed-job",
+        "address-space-limit",
         "kernel-counted-kill",
         "kernel-counted-no-kill",
     ),
@@ -51,6 +52,7 @@ _MODULES = {
     "races": ("made-by-another-job",),
     "standards": (
         "compiler-in-use",
+        "conda-compiler",
         "recent-standard-name",
         "recent-standard-header",
         "standard-include",

@@ -17,6 +17,12 @@ def compiler_in_use(scene: Scene, details: Details) -> Verdict:
     return noted(f"The compiler is {compiler.label}{place}", found=compiler.version)
 
 
+def conda_compiler(scene: Scene, details: Details) -> Verdict | None:
+    compiler = failed_compiler(scene)
+    names = f"{compiler.path if compiler else ''} {scene.log.uniform}"
+    return Verdict() if re.search(r"-conda(?:_cos\d)?-linux-gnu", names) else None
+
+
 def recent_standard_name(scene: Scene, details: Details) -> Verdict | None:
     arrival = arrival_of_name(details.get("symbol", ""))
     return noted(standard=f"c++{arrival.standard}") if arrival else None
