@@ -2,10 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-
-from msgspec.structs import replace
 
 from ..files import read_text
 from ..projects.root import recorded_source
@@ -19,26 +17,12 @@ from .cmakefolder.cache import Cache
 from .cmakefolder.externalprojects import ExternalProject, external_projects
 from .cmakefolder.lists import declared
 from .cmakefolder.makefiles import GeneratedMakefiles
+from .cmakefolder.switches import FROM_ENVIRONMENT, to_compilers, to_toolkit
 from .cmakefolder.usage import usage
 from .folder import cmake_preset, cmake_source, folder_of
 from .ninja import NinjaBuild
 from .presets import Presets
 from .reading import editable_files
-
-# A folder's first configure takes these entries from the environment.
-_FROM_ENVIRONMENT = {
-    "CMAKE_C_COMPILER": "CC",
-    "CMAKE_CXX_COMPILER": "CXX",
-    "CMAKE_CUDA_COMPILER": "CUDACXX",
-    "CMAKE_CUDA_HOST_COMPILER": "CUDAHOSTCXX",
-    "CMAKE_CUDA_ARCHITECTURES": "CUDAARCHS",
-    "CMAKE_C_FLAGS": "CFLAGS",
-    "CMAKE_CXX_FLAGS": "CXXFLAGS",
-    "CMAKE_CUDA_FLAGS": "CUDAFLAGS",
-    "CMAKE_GENERATOR": "CMAKE_GENERATOR",
-    "CMAKE_BUILD_TYPE": "CMAKE_BUILD_TYPE",
-    "CMAKE_CXX_COMPILER_LAUNCHER": "CMAKE_CXX_COMPILER_LAUNCHER",
-}
 
 
 class CMakeBuild(Build):
@@ -86,7 +70,7 @@ class CMakeBuild(Build):
     def entries(self) -> dict[str, str]:
         environment = {} if self.cache.is_configured else self.environment
         inherited = {
-            e: environment[name] for e, name in _FROM_ENVIRONMENT.items() if name in environment
+            e: environment[name] for e, name in FROM_ENVIRONMENT.items() if name in environment
         }
         return inherited | self.cache.values | self._asked
 
@@ -197,49 +181,12 @@ class CMakeBuild(Build):
             return None
         return editable_files(names, self.source_folder, self.build_folder)
 
-    def _with_environment(self, entries: dict[str, str], *forget: str) -> Setting:
-        """For a fresh folder. Sub-builds are reached only through the environment."""
-        variables = (
-            (_FROM_ENVIRONMENT[n], v) for n, v in entries.items() if n in _FROM_ENVIRONMENT
-        )
-        return Setting(tuple(entries.items()), tuple(variables), fresh=True, forget=forget)
-
     def _set_compilers(self, c: str, cxx: str, cuda_host: str) -> Setting:
-        entries = {"CMAKE_C_COMPILER": c, "CMAKE_CXX_COMPILER": cxx}
-        entries["CMAKE_CUDA_HOST_COMPILER"] = cuda_host
-        if "CUDA_HOST_COMPILER" in self.cache.values:
-            entries["CUDA_HOST_COMPILER"] = cuda_host  # FindCUDA's
-        setting = self._with_environment(entries, "OpenMP_*", "CMAKE_ASM_COMPILER", "*_ARG1")
-        uses_host = "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda
-        # CMake warns of an unused entry.
-        used = setting.entries if uses_host else setting.entries[:2]
-        return replace(setting, entries=(*used, *self._around_compilers()))
-
-    def _around_compilers(self) -> Iterator[tuple[str, str]]:
-        """CMake takes CXX="ccache g++ -m32" as the compiler ccache, and keeps the rest as ARG1."""
-        for language in ("C", "CXX"):
-            name = f"CMAKE_{language}_COMPILER"
-            if rest := self.cache.detected(language, f"{name}_ARG1"):
-                program = os.path.basename(self.cache.detected(language, name) or "")
-                launcher, arguments = compiler_flags.around_compiler(f"{program} {rest}")
-                yield f"{name}_ARG1", " ".join(arguments)
-                if launcher:
-                    yield f"{name}_LAUNCHER", ";".join(launcher)
+        uses_cuda = "CMAKE_CUDA_HOST_COMPILER" in self.entries() or self._configuration().uses_cuda
+        return to_compilers(self.cache, c, cxx, cuda_host, uses_cuda)
 
     def set_cuda_compiler(self, nvcc: str) -> Setting:
-        entries = {"CMAKE_CUDA_COMPILER": nvcc}
-        entries["CUDAToolkit_ROOT"] = os.path.dirname(os.path.dirname(nvcc))
-        if "CUDA_TOOLKIT_ROOT_DIR" in self.cache.values:
-            entries["CUDA_TOOLKIT_ROOT_DIR"] = entries["CUDAToolkit_ROOT"]
-        found_in_it = (
-            "CUDAToolkit_*",
-            "CUDA_*_LIBRARY",
-            "CUDA_*_EXECUTABLE",
-            "CUDA_TOOLKIT_*",
-            "CUDA_CUDART",
-            "CUDA_VERSION",
-        )
-        return self._with_environment(entries, *found_in_it)
+        return to_toolkit(self.cache, nvcc)
 
     def _set_architectures(self, numbers: Sequence[str]) -> Setting | None:
         if declared(self.source_folder).architectures:

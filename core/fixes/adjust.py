@@ -20,7 +20,8 @@ from .culprit import (
     invocation_of,
     owner,
 )
-from .overrides import FLAG_LISTS, Override, chosen_by, laid_over, scope_of
+from .overlay import chosen_by, laid_over
+from .overrides import FLAG_LISTS, Override, scope_of
 from .plan import Plan, Rehearsal
 from .reconfigure import configuring, outermost_configurable, redoing
 from .scripts import mentions

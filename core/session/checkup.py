@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ..doctor.check import Check
 from ..doctor.checks import run_checks
-from ..fixes.overrides import overlay
+from ..fixes.overlay import overlay
 from ..machine.facts import Facts
 from ..machine.overview import Entry, overview
 from ..projects.pipeline import pipeline

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from ..errors import UserError
 from ..fixes import journal
-from ..fixes.overrides import overlay
+from ..fixes.overlay import overlay
 from ..fixes.propose import try_plan
 from ..fixes.remedies.launcher import PURPOSES, installed, launcher_in_use, launcher_plan
 from ..runs.request import Request

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
-from ..fixes.overrides import overlay
+from ..fixes.overlay import overlay
 from ..runs.folder import Run
 from ..runs.request import Request, Step
 from ..runs.secrets import restore

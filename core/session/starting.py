@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from ..buildsystems.folder import build_folder
-from ..fixes.overrides import overlay
+from ..fixes.overlay import overlay
 from ..locations import config_folder
 from ..projects.root import PROJECT_FILE, project_root
 from ..recorder.launch import Launcher, Terminal

@@ -2,7 +2,8 @@
 
 import pytest
 
-from buildmedic.core.fixes.overrides import Override, laid_over, scope_of, summary
+from buildmedic.core.fixes.overlay import laid_over
+from buildmedic.core.fixes.overrides import Override, scope_of, summary
 from buildmedic.core.runs.request import Step
 
 COMPILER = Override("entry", "CMAKE_CXX_COMPILER", "g++-12", was="g++-7")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ...core.errors import UserError
-from ...core.fixes import aside, journal, overrides
+from ...core.fixes import aside, journal, overlay, overrides
 from ...core.session.locating import project_here
 from ...core.session.replay import Replay
 from ...core.units import format_size
@@ -18,7 +18,7 @@ def run(options: Namespace) -> int:
     scope = None if options.all else root
     if options.shell:
         replay = Replay.of(chosen_run())
-        print(*overrides.shell_lines(replay.request(), replay.environment), sep="\n", flush=True)
+        print(*overlay.shell_lines(replay.request(), replay.environment), sep="\n", flush=True)
     elif options.clean:
         return _clean(scope, options.yes)
     else:
