@@ -1,6 +1,6 @@
 """What the last lines of a log say about a build whose exit code is not known."""
 
-from .distance import MILESTONE, builds, is_detail, is_work, weight
+from .distance import MILESTONE, WORK, builds, is_detail, is_work, weight
 from .formats.format import Role
 from .jobs import FailedJob
 from .lazy import lazy
@@ -10,6 +10,7 @@ from .transcript import Transcript
 
 _WORK_AFTER_COMPLAINT = 2
 _LINES_AFTER_COMPLAINT = 12
+_CLOSING_LINES = 100
 _GIVES_UP = lazy(
     r"^(?!-- |\S+: |.* 0$|.*\.{4}|.*: +(?i:yes|no|on|off|none)\W*$)"
     r".*\b(?:[Ff]ailed|Failure!|[Cc]ould(?: not|n't)|[Cc]annot|[Uu]nable to|not found|[Aa]borting"
@@ -52,6 +53,8 @@ def unannounced_failure(transcript: Transcript) -> FailedJob | None:
         return None
     if hint.job and _TERMINATED.match(hint.message):
         return FailedJob(hint, hint)
+    if _follows_success(hint, transcript):
+        return None
     said = [line for line in last_lines if line.number >= hint.number]
     gives_up = any(_gives_up(line, transcript) for line in said)
     return FailedJob(hint, sure=False) if gives_up and not _goes_on(said, transcript) else None
@@ -63,6 +66,12 @@ def _gives_up(line: Line, transcript: Transcript) -> bool:
     return bool(
         is_plain_sentence and _GIVES_UP.search(line.text) and not _NO_COMPLAINT.search(line.text)
     )
+
+
+def _follows_success(hint: Mark, transcript: Transcript) -> bool:
+    """Whether it is among the closing remarks of a step that has succeeded."""
+    weights = (weight(line, transcript) for line in transcript.before(hint.number, _CLOSING_LINES))
+    return next((each for each in weights if each >= WORK), None) == MILESTONE
 
 
 def _is_in_warning(hint: Mark, transcript: Transcript) -> bool:
