@@ -1,7 +1,7 @@
 import random
 
 from buildmedic.tui.live.actions import ACTIONS
-from support.live import BROKEN, viewing_build
+from support.live import BROKEN, viewing_build, viewing_log
 from support.projects import write_files
 
 # Those that would end the app, hand the terminal over, or apply a fix.
@@ -19,3 +19,16 @@ async def test_no_order_of_keys_and_resizes_breaks_the_view(tmp_path):
         await view.pilot.resize_terminal(80, 24)
         await view.press("escape", "escape")
         await view.sees("main.cc:2:10", "q quit")
+
+
+async def test_messages_leave_no_widgets_behind(tmp_path):
+    async with viewing_log(tmp_path, b"all is well\n") as view:
+        counts = set()
+        for _ in range(3):
+            await view.press("e")
+            await view.sees("The log has no error")
+            await view.press("j")
+            await view.loses("The log has no error")
+            await view.pilot.pause()
+            counts.add(len(view.app.screen.query("*")))
+        assert len(counts) == 1

@@ -61,6 +61,11 @@ class TerminalApp(App[Result], inherit_bindings=False):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), self._printable]
 
+    def clear_notifications(self) -> None:
+        super().clear_notifications()
+        # Textual removes the toasts but keeps what held them, for good.
+        self.screen.query("ToastHolder").remove()
+
     def notify(self, message: str, **options: Any) -> None:
         """Messages quote logs and paths, so none is markup."""
         options["markup"] = False

@@ -99,6 +99,7 @@ class Fixing:
             picker.give_up(str(error))
 
     def _apply(self, plan: Plan | None) -> None:
+        self._preview = None
         if plan:
             self._work(
                 plan.title, partial(self._session.apply, plan), "Applied. Press u to undo it."
