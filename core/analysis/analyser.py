@@ -13,7 +13,7 @@ from .transcript import PAGE, Transcript
 from .verdict import Verdict
 
 # Small enough to stay in the processor's cache while it is searched, counted and copied.
-BLOCK = 16 * PAGE
+_BLOCK = 8 * PAGE
 # A build prints the same harmless line again and again.
 _HARMLESS_KEPT = 1000
 _FEW_ERRORS = 15
@@ -37,8 +37,8 @@ class Analyser:
 
     def feed(self, chunk: bytes) -> None:
         transcript = self._transcript
-        for start in range(0, len(chunk), BLOCK):
-            block = chunk[start : start + BLOCK]
+        for start in range(0, len(chunk), _BLOCK):
+            block = chunk[start : start + _BLOCK]
             transcript.append(block)
             for offset, raw in self._scanner.candidates(block):
                 if raw not in self._harmless:
