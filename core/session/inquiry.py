@@ -8,7 +8,6 @@ from collections.abc import Callable
 from ..analysis.findings import Findings
 from ..background import Task
 from ..fixes.overrides import in_force
-from ..fixes.propose import propose
 from ..jobs.activity import read_activity
 from ..runs.folder import Status
 from ..timings.remaining import time_remaining
@@ -163,12 +162,13 @@ class Inquiry:
         if basis == self._planned:
             return
         self._planned = basis
-        if self._trials:
-            self._trials.cancel()
-        self._trials = None
+        before, self._trials = self._trials, None
+        if before:
+            before.cancel()
         if problem and case and problem.cause.fixes:
             case = dataclasses.replace(case, failure=problem.failure, cause=problem.cause)
-            self._trials = Trials(case, propose, try_them=settled)
+            meanwhile = before.plans if before and before.case.cause == case.cause else ()
+            self._trials = Trials(case, try_them=settled, meanwhile=meanwhile)
 
     def _remaining(self, findings: Findings) -> float | None:
         if time.monotonic() > self._estimate[0]:

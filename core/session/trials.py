@@ -1,25 +1,22 @@
 """Works out plans and tries them one by one in a thread, publishing each result as it comes."""
 
 import threading
-from collections.abc import Callable
 
 from ..background import Task
 from ..fixes.case import Case
 from ..fixes.plan import Plan
-from ..fixes.propose import ranked, try_plan
+from ..fixes.propose import propose, ranked, try_plan
 
 _CLEAN_UP_SECONDS = 3.0
 
 
 class Trials:
-    def __init__(
-        self, case: Case, propose: Callable[[Case], tuple[Plan, ...]], try_them: bool
-    ) -> None:
+    def __init__(self, case: Case, try_them: bool, meanwhile: tuple[Plan, ...]) -> None:
+        """`meanwhile` stand in until the new plans are there."""
         self.case = case
-        self.plans: tuple[Plan, ...] = ()
-        self.are_proposed = False
+        self.plans = meanwhile
         self._cancel = threading.Event()
-        self._task = Task(lambda: self._work(propose, try_them))
+        self._task = Task(lambda: self._work(try_them))
 
     @property
     def are_running(self) -> bool:
@@ -36,9 +33,9 @@ class Trials:
         self.cancel()
         self._task.wait(_CLEAN_UP_SECONDS)
 
-    def _work(self, propose: Callable[[Case], tuple[Plan, ...]], try_them: bool) -> None:
+    def _work(self, try_them: bool) -> None:
         plans = list(propose(self.case))
-        self.plans, self.are_proposed = tuple(plans), True
+        self.plans = tuple(plans)
         for index, plan in enumerate(plans if try_them else ()):
             if self._cancel.is_set():
                 break

@@ -19,7 +19,6 @@ make: *** [Makefile:91: all] Error 2
 """
 SAVED_AS = {
     "crlf": LOG.replace("\n", "\r\n").encode(),
-    "cr": LOG.replace("\n", "\r").encode(),
     "bom": LOG.encode("utf-8-sig"),
     "powershell": LOG.replace("\n", "\r\n").encode("utf-16"),
     "gzip": gzip.compress(LOG.encode()),

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+from buildmedic.core.analysis.text import plain_text
 from support.projects import buildmedic, buildmedic_json, eventually, write_settings
 from support.running import (
     AT_GATE,
@@ -96,3 +97,11 @@ def test_a_terminated_viewer_leaves_the_build_and_stop_finds_it(tmp_path):
     assert run.status() == "running"
     buildmedic("stop", cwd=tmp_path)
     assert run.status() == "stopped"
+
+
+def test_the_table_of_runs_fits_the_terminal(tmp_path):
+    buildmedic("echo", "a long argument " * 9, cwd=tmp_path)
+    with at_terminal("runs", cwd=tmp_path) as child:
+        heading, row = map(plain_text, child.read().splitlines())
+    assert max(len(heading), len(row)) <= 80
+    assert row.endswith(tmp_path.name[-10:])

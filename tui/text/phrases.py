@@ -55,7 +55,7 @@ def triggers(paths: tuple[str, ...], whole: bool = False) -> str:
 
 
 def missed(meanwhile: Meanwhile) -> str:
-    news = [counted(meanwhile.new_lines, "line")]
+    news = [counted(meanwhile.new_lines, "line") if meanwhile.new_lines else "no new output"]
     news += [counted(meanwhile.new_errors, "error")] * bool(meanwhile.new_errors)
     news += [counted(meanwhile.new_warnings, "warning")] * bool(meanwhile.new_warnings)
     ago = meanwhile.ended_ago

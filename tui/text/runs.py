@@ -1,5 +1,6 @@
 """The table of runs, for print and for the picker."""
 
+import os
 import shlex
 import time
 from collections.abc import Iterator
@@ -17,6 +18,15 @@ _LONGEST_COMMAND = 60
 def table(found: list[RunSummary]) -> Iterator[Line]:
     rows = [HEADINGS, *map(cells, found)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if os.isatty(1):
+        # Command and folder share what the terminal has left; the folder keeps its end.
+        room = max(24, os.get_terminal_size().columns - sum(widths[:-2]) - 2 * len(widths) + 2)
+        widths[-2] = min(widths[-2], max(room // 2, room - widths[-1]))
+        widths[-1] = min(widths[-1], room - widths[-2])
+        rows = [
+            (*row[:-2], _cut(row[-2], widths[-2]), _cut(row[-1][::-1], widths[-1])[::-1])
+            for row in rows
+        ]
     for row, summary in zip(rows, (None, *found), strict=True):
         run_id, status, *rest = (f"{cell:<{w}}  " for cell, w in zip(row, widths, strict=True))
         if summary is None:
@@ -38,6 +48,10 @@ def cells(summary: RunSummary) -> tuple[str, ...]:
         status,
         "" if summary.started is None else format_duration(time.time() - summary.started),
         "" if summary.seconds is None else format_duration(summary.seconds),
-        command if len(command) <= _LONGEST_COMMAND else f"{command[: _LONGEST_COMMAND - 3]}...",
+        _cut(command, _LONGEST_COMMAND),
         f"~/{folder.removeprefix(home)}" if folder.startswith(home) else folder,
     )
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
