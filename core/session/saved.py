@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from ..analysis.findings import Failure, Findings
 from ..logs.opening import log_chunks
-from ..logs.read_ahead import read_ahead
 from .session import Session
 from .snapshot import Problem, Snapshot
 
@@ -18,7 +17,7 @@ def explain_log(name: str) -> Snapshot:
     from ..analysis.analyser import Analyser
 
     analyser = Analyser()
-    for chunk in read_ahead(log_chunks(name)):
+    for chunk in log_chunks(name):
         analyser.feed(chunk)
     analyser.finish()
     return _snapshot(name, name, analyser.findings(), behind=False)
