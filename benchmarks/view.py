@@ -191,11 +191,11 @@ def opening(log: Path) -> Iterator[Row]:
             return time.perf_counter() - start
 
     peers = {name: partial(peer, name) for name in ("lnav", "tl") if have(name)}
-    times = medians({"ours": ours, "floor": floor, **peers})
+    times = medians({"ours": ours, "floor": floor, **peers}, 9)
     for name in peers:
         label = "toolong" if name == "tl" else name
         yield Row("explain --view, 200 MB", times["ours"], "s", label, times[name], 0.5)
-    yield Row("of which any Textual app's first frame", times["floor"], "s")
+    yield Row("explain --view, 200 MB", times["ours"], "s", "an empty Textual app", times["floor"])
     yield Row("view's memory on that log", max(peaks), "MB", limit=80)
     grep = run_once(["grep", "-ci", "the_needle", log], stdout=subprocess.PIPE).seconds
     yield Row("search through 200 MB", statistics.median(searches), "s", "grep -ci", grep)

@@ -13,7 +13,7 @@ from buildmedic.core.session.runs import RunSession
 from buildmedic.tui.live.app import LiveApp
 from buildmedic.tui.live.feed import Feed
 
-SIZE = 150, 33
+SIZE = 144, 33
 PARTS = "tensor", "graph", "device", "kernels", "planner", "runtime"
 # make prints only relative paths, so the picture tells nothing of where it was made.
 PROJECT = {
@@ -47,6 +47,7 @@ async def photograph(session: RunSession) -> str:
         picture = app.export_screenshot(title="buildmedic make -j2")
     feed.stop()
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
+    picture = picture.replace("Fira Code, monospace", "Menlo, Consolas, monospace")
     # A README's images may fetch nothing, so the web font would only be a dead link.
     return re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)
 

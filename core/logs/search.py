@@ -1,13 +1,17 @@
 """Finds text in a log as it appears on the screen, whatever colour codes lie inside it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator
-
-import hyperscan
+from typing import TYPE_CHECKING
 
 from ..analysis.text import plain_text
 from .index import BLOCK, LogIndex
 from .steps import steps_of
+
+if TYPE_CHECKING:
+    import hyperscan
 
 # What plain_text drops from between two characters: colours and hyperlinks.
 _UNSEEN = rb"(?:\x1b\[[0-?]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B)"
@@ -29,6 +33,8 @@ class Search:
         self, log: LogIndex, start: int, backwards: bool, cancelled: Callable[[], bool]
     ) -> int | None:
         """The nearest matching line from `start` on, going round the end of the log."""
+        import hyperscan
+
         sieve = hyperscan.Database()
         sieve.compile(self._raw_patterns(), flags=hyperscan.HS_FLAG_SINGLEMATCH)
         for block, numbers in _blocks_around(log, start, backwards):

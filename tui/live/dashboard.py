@@ -28,8 +28,6 @@ from .reply import Reply
 from .threads import in_thread
 from .workspace import Workspace
 
-_TIMINGS_SECONDS = 3
-
 
 class Dashboard(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
@@ -41,7 +39,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def __init__(self, session: Session, feed: Feed) -> None:
         super().__init__()
         self.session, self.feed, self._frame = session, feed, feed.latest()
-        self.workspace: Workspace = Workspace(TabBar(self.open_tab, self._log_status))
+        self.workspace: Workspace = Workspace(TabBar(self.open_tab, self._log_status), session)
         self._edges = TitleBar(), Progress(), KeyFooter()
         self._prompt = Prompt()
         self._finder = Finder(self.workspace.log_view, self._prompt)
@@ -59,7 +57,6 @@ class Dashboard(Screen[None], inherit_bindings=False):
         yield from (title, progress, self.workspace, footer, self._prompt)
 
     def on_mount(self) -> None:
-        self._timings_timer = self.set_interval(_TIMINGS_SECONDS, self._read_timings, pause=True)
         self.show(self.feed.latest())
 
     def show(self, frame: Frame) -> None:
@@ -132,11 +129,6 @@ class Dashboard(Screen[None], inherit_bindings=False):
         if name != self.workspace.tabs.current:
             self.workspace.tabs.current = name
             self._show_panels()
-            if name == "timings":
-                self._read_timings()
-                self._timings_timer.resume()
-            else:
-                self._timings_timer.pause()
 
     def toggle_tab(self, name: str) -> None:
         self.open_tab("log" if name == self.workspace.tabs.current else name)
@@ -163,16 +155,6 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def _log_status(self) -> list[Text]:
         search, view = self._finder.status(), self.workspace.log_view
         return [*([search] if search else []), *view.status(self.snapshot.status == "running")]
-
-    def _read_timings(self) -> None:
-        panel = self.workspace.timings
-
-        def read() -> None:
-            panel.timings = self.session.timings()
-            self.call_later(self._show_panels)
-
-        if panel.is_stale(self.snapshot):
-            self.in_background(read)
 
     def _warn(self, error: Exception) -> None:
         message = str(error)

@@ -3,38 +3,25 @@
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
 
+from ...core.session.session import Session
 from ...core.session.snapshot import Snapshot
 from .log.view import LogView
 from .panels.banner import Banner
 from .panels.card import ErrorCard
-from .panels.diagnosis import DiagnosisPanel
-from .panels.environment import EnvironmentPanel
-from .panels.gpus import GpuPanel
 from .panels.history import HistoryStrip
-from .panels.jobs import JobsPanel
 from .panels.panel import Panel
 from .panels.tabs import TabBar
-from .panels.timings import TimingsPanel
 
 _WIDE, _TALL = 140, 36
 
 
 class Workspace(Horizontal):
-    def __init__(self, tabs: TabBar) -> None:
+    def __init__(self, tabs: TabBar, session: Session) -> None:
         super().__init__()
-        self.tabs = tabs
-        self.log_view, self.banner, self.timings = LogView(), Banner(), TimingsPanel()
+        self.tabs, self._session = tabs, session
+        self.log_view, self.banner = LogView(), Banner()
         self._card, self._history = ErrorCard(), HistoryStrip()
-        self._contents: dict[str, list[Panel]] = {
-            "diagnosis": [DiagnosisPanel()],
-            "machine": [JobsPanel(), GpuPanel(), EnvironmentPanel()],
-            "timings": [self.timings],
-            "side": [
-                JobsPanel(is_beside_log=True),
-                GpuPanel(is_beside_log=True),
-                EnvironmentPanel(),
-            ],
-        }
+        self._panels: dict[str, list[Panel]] = {}
         self._panes: dict[str, VerticalScroll] = {}
         self._main = Vertical(self.banner, self._history, self._card, self.tabs, self.log_view)
 
@@ -42,20 +29,19 @@ class Workspace(Horizontal):
         yield self._main
 
     def show(self, snapshot: Snapshot) -> None:
-        """Panels are mounted when first seen, and kept up to date only while in sight."""
+        """Panels are made when first seen, and kept up to date only while in sight."""
         tab, (width, height) = self.tabs.current, self.app.size
         has_side = width >= _WIDE and snapshot.run_id is not None and tab in ("log", "diagnosis")
         is_roomy = tab == "log" or height >= _TALL
         self.log_view.display = tab == "log"
-        for name, panels in self._contents.items():
-            is_shown = has_side if name == "side" else name == tab
-            if is_shown and name not in self._panes:
-                pane = VerticalScroll(*panels, id=name, classes="pane", can_focus=False)
-                self._panes[name] = pane
-                (self if name == "side" else self._main).mount(pane)
-            if name in self._panes:
-                self._panes[name].display = is_shown
-            for panel in panels if is_shown else ():
+        in_sight = {tab, "side"} if has_side else {tab}
+        for name in in_sight - {"log", *self._panes}:
+            self._panels[name] = panels = _panels_of(name, self._session)
+            self._panes[name] = VerticalScroll(*panels, id=name, classes="pane", can_focus=False)
+            (self if name == "side" else self._main).mount(self._panes[name])
+        for name, pane in self._panes.items():
+            pane.display = name in in_sight
+            for panel in self._panels[name] if pane.display else ():
                 panel.show(snapshot)
         self.banner.show(snapshot)
         self._history.show(snapshot, has_room=is_roomy)
@@ -83,3 +69,18 @@ class Workspace(Horizontal):
             pane.scroll_end(animate=False)
         else:
             self.log_view.to_end()
+
+
+def _panels_of(pane: str, session: Session) -> list[Panel]:
+    from .panels.diagnosis import DiagnosisPanel
+    from .panels.environment import EnvironmentPanel
+    from .panels.gpus import GpuPanel
+    from .panels.jobs import JobsPanel
+    from .panels.timings import TimingsPanel
+
+    if pane == "diagnosis":
+        return [DiagnosisPanel()]
+    if pane == "timings":
+        return [TimingsPanel(session.timings)]
+    is_beside_log = pane == "side"
+    return [JobsPanel(is_beside_log), GpuPanel(is_beside_log), EnvironmentPanel()]

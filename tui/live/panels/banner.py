@@ -1,15 +1,20 @@
 """Short notices under the header: what was missed, what doctor found, why jobs are not running."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from ....core.doctor.check import Check
 from ....core.session.snapshot import Snapshot
 from ...text import phrases
 from ..typeset import hint, prose, spread, wrapped
 from ..words import shortened
 from .panel import Panel
+
+if TYPE_CHECKING:
+    from ....core.doctor.check import Check
 
 
 class Banner(Panel):

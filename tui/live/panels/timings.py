@@ -1,40 +1,59 @@
 """The timings tab: the timeline, the slowest and hungriest files, and the previous run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 
 from rich.text import Text
 
+from ....core.errors import UserError
 from ....core.session.snapshot import Snapshot
 from ....core.timings.timings import Timings
 from ...text.output import Line
 from ...text.timeline import timeline_rows
 from ...text.timings import previous_run, tables, totals
+from ..threads import in_thread
 from ..typeset import listed, side_by_side, wrapped
 from ..words import file_name
 from .panel import Panel
 
 _COLUMN = 36
+_READING_SECONDS = 3
 
 
 class TimingsPanel(Panel):
-    timings: Timings | None = None
-    _basis: object = None
-
-    def is_stale(self, snapshot: Snapshot) -> bool:
-        """Whether the timings are worth reading again."""
-        basis = snapshot.run_id, snapshot.elapsed, snapshot.pending
-        is_stale, self._basis = basis != self._basis, basis
-        return is_stale
+    def __init__(self, read: Callable[[], Timings]) -> None:
+        super().__init__()
+        self._read = read
+        self._timings: Timings | None = None
+        self._error = ""
+        self._read_for: object = None
+        self._is_reading = False
 
     def subject(self, s: Snapshot) -> object:
-        return s.run_id, self.timings, self.app.size.height
+        return s.run_id, self._timings, self._error, self.app.size.height
+
+    def show(self, snapshot: Snapshot, has_room: bool = True) -> None:
+        super().show(snapshot, has_room)
+        tick = snapshot.status == "running" and (snapshot.elapsed or 0) // _READING_SECONDS
+        moment = snapshot.run_id, snapshot.status, snapshot.pending, tick
+        if moment != self._read_for and not self._is_reading:
+            self._read_for, self._is_reading = moment, True
+            self.app.run_worker(self._read_again())
+
+    async def _read_again(self) -> None:
+        try:
+            self._timings, self._error = await in_thread(self._read), ""
+        except (UserError, OSError) as error:
+            self._error = str(error)
+        self._is_reading = False
+        if self.app.is_running:
+            self.show(self.snapshot)
 
     def draw(self, width: int) -> Iterator[Text]:
-        timings, height = self.timings, self.app.size.height
+        timings, height = self._timings, self.app.size.height
         yield Text()
         if not timings or timings.run != self.snapshot.run_id:
-            yield Text("Reading…", "dim")
+            yield from wrapped(Text(self._error or "Reading…", "dim"), width)
             return
         yield from wrapped(listed(totals(timings)), width)
         if timings.previous:
