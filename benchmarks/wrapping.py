@@ -20,7 +20,7 @@ def measure() -> Iterator[Row]:
         os.environ.update(ENVIRONMENT)
         yield from start_up(folder)
         yield from floods(folder)
-        for files in 2, 20, 200:
+        for files in 1, 10, 100:
             yield from real_build(folder / f"project{files}", files)
 
 
@@ -93,7 +93,7 @@ def real_build(folder: Path, files: int) -> Iterator[Row]:
             "plain": lambda: from_clean(lambda: run_once([BUILDMEDIC, *command]).seconds),
             "live view": lambda: from_clean(lambda: live(command, folder, "PASSED")),
         },
-        rounds=3 if files > 20 else 7,
+        rounds=3 if files > 10 else 7,
     )
     bare = times.pop("bare")
     for view, ours in times.items():
