@@ -93,7 +93,7 @@ async def test_a_plan_whose_trial_fails_stops_being_the_choice(tmp_path):
     failed = replace(first, trial="failed", trial_note="it broke again")
     applied = []
     async with viewing_log(tmp_path, b"a.cc:1:1: error: fault\n") as view:
-        picker = PlanPicker("Fix", "apply", "nothing", copy=print)
+        picker = PlanPicker("Fix", lambda: "apply", "nothing", copy=print)
         await view.app.push_screen(picker, applied.append)
         picker.offer((first, second), trying=True)
         await view.sees("▸ Plan A", "-old [b]", "+new [/b]")

@@ -40,6 +40,17 @@ async def test_gpus_with_their_history_and_a_missing_reading(tmp_path, monkeypat
         assert "°C" not in view.text()
 
 
+async def test_eight_gpus_leave_room_for_the_environment(tmp_path, monkeypatch):
+    gpus = tuple(Gpu(n, "H100", memory_used=(n + 1) << 30, load=50) for n in range(8))
+    monkeypatch.setattr(GpuMonitor, "read", lambda self: GpuReport(gpus))
+    session = start_build(tmp_path, "true")
+    session.shows_gpus = True
+    async with viewing(session, WIDE) as view:
+        await view.sees("7 H100", "8.0 GB used", "Environment")
+        await view.press("m")
+        await view.until(lambda: any("0 H100" in row and "3 H100" in row for row in view.rows()))
+
+
 async def test_doctors_finding_is_a_banner(tmp_path):
     write_files(tmp_path, {"CMakeLists.txt": "cmake_minimum_required(VERSION 99.0)\n"})
     os.mkfifo(tmp_path / "gate")

@@ -76,8 +76,10 @@ class Fixing:
         return self._undone_run is not None and snapshot.run_id == self._undone_run
 
     def _picker(self, heading: str, nothing: str) -> PlanPicker:
-        is_running = self._screen.snapshot.status == "running"
-        effect = "stop, apply and rebuild" if is_running else "apply and rebuild"
+        def effect() -> str:
+            is_running = self._screen.snapshot.status == "running"
+            return "stop, apply and rebuild" if is_running else "apply and rebuild"
+
         shorten = partial(shortened, snapshot=self._screen.snapshot)
         return PlanPicker(heading, effect, nothing, self._screen.outside.copy, shorten)
 

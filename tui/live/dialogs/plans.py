@@ -29,7 +29,7 @@ class PlanPicker(Dialog[Plan]):
     def __init__(
         self,
         heading: str,
-        effect: str,
+        effect: Callable[[], str],
         nothing: str,
         copy: Callable[[str], None],
         shorten: Callable[[str], str] = str,
@@ -114,7 +114,7 @@ class PlanPicker(Dialog[Plan]):
     def keys(self) -> Iterator[tuple[str, str]]:
         if plan := self._chosen:
             if plan.automatic:
-                yield "Enter", self._effect
+                yield "Enter", self._effect()
             if len(self._plans) > 1:
                 yield "j k", "choose"
             if _commands(plan):
