@@ -85,6 +85,13 @@ class Launcher:
             self._orders.close()
 
 
+def leave_caller() -> None:
+    """A second fork hands us to init, so that killing the caller's process tree misses us."""
+    if os.fork():
+        os._exit(0)
+    os.chdir("/")
+
+
 def _fork_recorder(inbox: int, outbox: int, shared: tuple[int, ...]) -> None:
     if child := os.fork():
         os.waitpid(child, 0)
@@ -96,6 +103,7 @@ def _fork_recorder(inbox: int, outbox: int, shared: tuple[int, ...]) -> None:
             os.dup2(null, descriptor)
         # An inherited pipe would keep the caller's own caller waiting for the whole build.
         close_all_but(inbox, outbox, *shared)
+        leave_caller()
         from .process import serve_once
 
         serve_once(inbox, outbox)

@@ -21,14 +21,12 @@ from .writer import RunWriter
 
 
 def serve_once(inbox: int, outbox: int) -> NoReturn:
-    _leave_caller()
     with open(inbox, "rb", closefd=False) as orders:
         _become_recorder(orders.readline(), outbox)
 
 
 def serve_many(inbox: int, outbox: int) -> NoReturn:
     """Forks a recorder for each order, with all that it needs imported already."""
-    _leave_caller()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with open(inbox, "rb", closefd=False) as orders:
         for order in orders:
@@ -44,13 +42,6 @@ def serve_many(inbox: int, outbox: int) -> NoReturn:
             for module in "..jobs.supervisor", ".afterwards":
                 import_module(module, __package__)
     os._exit(0)
-
-
-def _leave_caller() -> None:
-    """A second fork hands us to init, so that killing the caller's process tree misses us."""
-    if os.fork():
-        os._exit(0)
-    os.chdir("/")
 
 
 def _become_recorder(order: bytes, outbox: int) -> NoReturn:

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import signal
 from argparse import Namespace
-from collections.abc import Callable
-from itertools import takewhile
+from contextlib import closing
 from typing import TYPE_CHECKING
 
-from ...core.errors import UserError
 from ...core.recorder.descriptors import inherited, redirected_input
-from ...core.recorder.launch import DiskFullError, FolderBusyError
+from ...core.recorder.launch import DiskFullError, FolderBusyError, Launcher
 from ...core.recorder.logind import escape_from_logout
-from ...core.runs.request import Request, Step
-from ...core.session import starting
-from ..following import finish, follow_live, follow_plain, stop_on_signals, wants_live_view
-from ..relay import Interrupts, own_terminal
 from ..text.output import agrees, is_interactive, say, write_json
 
 if TYPE_CHECKING:
@@ -24,12 +17,21 @@ if TYPE_CHECKING:
 
 
 def run(options: Namespace) -> int:
+    shared = redirected_input() if options.detach else inherited()
+    # Forked before these imports, so that it does its own on another core meanwhile.
+    launcher = Launcher(shared)
+    from ...core.session import starting
+    from ..following import finish, follow_live, follow_plain, stop_on_signals, wants_live_view
+    from ..relay import Interrupts, own_terminal
+    from ..requests import prepare, replanner
+
     request, environment = prepare(options)
     is_live = wants_live_view(options) and not options.detach
-    terminal = own_terminal(redirected_input() if options.detach else inherited())
+    terminal = own_terminal(shared)
     interrupts = Interrupts(signal.SIGINT) if is_live else stop_on_signals()
     try:
-        started = starting.start(request, environment, terminal)
+        with closing(launcher):
+            started = starting.start(request, environment, terminal, launcher)
     except FolderBusyError as busy:
         interrupts.restore()
         return _join(busy, options)
@@ -48,14 +50,7 @@ def run(options: Namespace) -> int:
         return session
 
     if options.detach:
-        if notice := escape_from_logout()[1]:
-            say(notice)
-        if options.json:
-            from ..text.json_view import started_json
-
-            write_json(started_json(started.id))
-        else:
-            print(started.id, flush=True)
+        _announce(started.id, options.json)
         return 0
     if is_live:
         interrupts.aim_at(started)
@@ -63,66 +58,15 @@ def run(options: Namespace) -> int:
     return finish(follow_plain(started, open_session, interrupts, options.json), options.json)
 
 
-def prepare(options: Namespace) -> tuple[Request, dict[str, str]]:
-    environment = starting.own_environment()
-    # As in a shell, NAME=value before the command sets a variable.
-    assignments = list(takewhile(_is_assignment, options.command[:-1]))
-    environment |= dict(word.split("=", 1) for word in assignments)
-    command = options.command[len(assignments) :]
-    request = _wrapping(command, options) if command else _from_profile(options, environment)
-    if options.launcher is not None:
-        from ...core.session.launcher import set_up_launcher
+def _announce(run_id: str, as_json: bool) -> None:
+    if notice := escape_from_logout()[1]:
+        say(notice)
+    if as_json:
+        from ..text.json_view import started_json
 
-        set_up_launcher(options.launcher, request, environment, say)
-    return request, environment
-
-
-def replanner(options: Namespace, environment: dict[str, str]) -> Callable[[], Request] | None:
-    return None if options.command else lambda: _from_profile(options, environment)
-
-
-def configure_options(options: Namespace) -> tuple[str, ...]:
-    from ...core.projects.configuring import split_words
-
-    others = (word for text in options.configure or () for word in split_words(text, "--configure"))
-    return (*(f"-D{entry}" for entry in options.define or ()), *others)
-
-
-def _is_assignment(word: str) -> bool:
-    return "=" in word and word.partition("=")[0].isidentifier()
-
-
-def _wrapping(command: list[str], options: Namespace) -> Request:
-    if options.step or options.define or options.configure:
-        raise UserError("--step, -D and --configure go with a profile's steps, not with a COMMAND")
-    request = starting.command_request(command, os.getcwd())
-    if options.profile is not None:
-        from ...core.projects.recognise import recognise
-
-        recognise(request.project_root, options.profile)  # refuses a wrong name before the build
-    later = (Step("then", ("sh", "-c", script), request.cwd) for script in options.then or ())
-    budget = starting.memory_budget(options.max_memory, request.project_root)
-    return request._replace(
-        steps=(*request.steps, *later), profile=options.profile, max_memory=budget
-    )
-
-
-def _from_profile(options: Namespace, environment: dict[str, str]) -> Request:
-    from ...core.projects.pipeline import pipeline
-    from ...core.projects.recognise import recognise
-    from ...core.projects.root import project_root
-
-    root = project_root(os.getcwd())
-    return pipeline(
-        recognise(root, options.profile, os.getcwd()),
-        root,
-        os.getcwd(),
-        environment,
-        steps=tuple(options.step or ()),
-        then=tuple(options.then or ()),
-        configure=configure_options(options),
-        max_memory=starting.memory_budget(options.max_memory, root),
-    )
+        write_json(started_json(run_id))
+    else:
+        print(run_id, flush=True)
 
 
 def _join(busy: FolderBusyError, options: Namespace) -> int:

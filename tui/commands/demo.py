@@ -13,9 +13,9 @@ from ...core.session.runs import RunSession
 from ...core.session.starting import start
 from ..following import conclusion, finish, follow_live, follow_own, wants_live_view
 from ..relay import own_terminal
+from ..requests import prepare
 from ..text import plans as plan_text
 from ..text.output import agrees, is_interactive, say, write_lines
-from .build import prepare
 
 _MOST_FIXES = 4
 

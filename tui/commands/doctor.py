@@ -11,9 +11,9 @@ from ...core.session.checkup import Checkup, check_up
 from ...core.session.starting import own_environment
 from ...core.session.survey import fitting_image
 from ...core.units import counted
+from ..requests import configure_options
 from ..text.output import Line, say, write_json, write_lines
 from ..text.summary import wrapped
-from .build import configure_options
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "red", "unknown": "dim"}
 

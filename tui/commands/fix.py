@@ -76,7 +76,7 @@ def _refusal(plan: Plan | None, snapshot: Snapshot) -> str | None:
         return "no fix is safe to choose for you; `buildmedic fix ID` applies one all the same"
     if problem := snapshot.problem or snapshot.remark:
         return f"there is no automatic fix for this ({problem.cause.id}): {problem.cause.summary}"
-    return f"there is nothing to fix: the last build {snapshot.status}; build again to see how things stand"
+    return f"nothing to fix: the last build {snapshot.status}; build again to see how things stand"
 
 
 def _preview(plan: Plan | None, snapshot: Snapshot) -> list[Line]:

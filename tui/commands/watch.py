@@ -10,9 +10,9 @@ from ...core.session.starting import start
 from ...core.session.watching import Watching, new_watcher
 from ..following import follow_live, follow_plain, print_summary, stop_on_signals, wants_live_view
 from ..relay import own_terminal
+from ..requests import prepare, replanner
 from ..text import phrases
 from ..text.output import say
-from .build import prepare, replanner
 
 
 def run(options: Namespace) -> int:
