@@ -44,7 +44,7 @@ async def test_eight_gpus_leave_room_for_the_environment(tmp_path, monkeypatch):
     gpus = tuple(Gpu(n, "H100", memory_used=(n + 1) << 30, load=50) for n in range(8))
     monkeypatch.setattr(GpuMonitor, "read", lambda self: GpuReport(gpus))
     session = start_build(tmp_path, "true")
-    session.shows_gpus = True
+    session.shows_machine = True
     async with viewing(session, WIDE) as view:
         await view.sees("7 H100", "8.0 GB used", "Environment")
         await view.press("m")
