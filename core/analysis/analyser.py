@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from .ending import shows_exit_code_zero
 from .failure import describe, remark
 from .findings import Findings
 from .formats.format import WATCHED, Role
@@ -102,7 +103,7 @@ class Analyser:
             ),
             remarks=tuple(remark(mark, transcript) for mark in ledger.asides(Role.REMARK)),
         )
-        if exit_code == 0:
+        if exit_code == 0 or (ended and exit_code is None and shows_exit_code_zero(transcript)):
             return findings
         verdict = Verdict(ledger.marks(), transcript, ended, failed=exit_code is not None)
         findings = replace(findings, outcome=verdict.outcome())

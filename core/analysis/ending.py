@@ -1,5 +1,7 @@
 """What the last lines of a log say about a build whose exit code is not known."""
 
+from itertools import pairwise
+
 from .distance import MILESTONE, WORK, builds, is_detail, is_work, weight
 from .formats.format import Role
 from .jobs import FailedJob
@@ -15,14 +17,15 @@ _GIVES_UP = lazy(
     r"^(?!-- |\S+: |.* 0$|.*\.{4}|.*: +(?i:yes|no|on|off|none)\W*$)"
     r".*\b(?:[Ff]ailed|Failure!|[Cc]ould(?: not|n't)|[Cc]annot|[Uu]nable to|not found|[Aa]borting"
     r"|Exiting|ERROR|Error|must be installed|is required|(?:[Pp]lease|need to|must) install"
+    r"|[Pp]lease (?:up|down)grade (?!pip)\w+"
     r"|^No .{1,60} found\W*$)(?!\w)"
 )
 _TERMINATED = lazy(r"Terminated|Hangup|Beendet|Complété|Завершено|已终止")
 _DOES_WITHOUT = lazy(
     r"(?i)\b(?:fall(?:ing|s)? ?back|retrying|trying (?:the )?(?:next|another)"
     r"|(?:build|compil|continu|proceed)\w* (?:\w+ )?(?:without|anyway)|skipping|disabling"
-    r"|will (?:not be (?:built|available)|be (?:disabled|skipped))|(?:can|may) (?:safely )?"
-    r"(?:be )?(?:safely )?ignored?|is (?:harmless|optional))\b"
+    r"|will (?:not be (?:built|available|supported)|be (?:disabled|skipped))"
+    r"|(?:can|may) (?:safely )?(?:be )?(?:safely )?ignored?|is (?:harmless|optional))\b"
 )
 # Too weak to clear a compiler's error, since a careless script says these whatever happened.
 _GOOD_NEWS = lazy(
@@ -32,11 +35,18 @@ _GOOD_NEWS = lazy(
 )
 # Scripts run these to tidy up or to look around, and seldom mind how that goes.
 _MINOR_COMMAND = lazy(
-    r"(?:\S*/)?(?:cat|ls|strip|objcopy|chown|chgrp|chmod|touch|stat|du|grep|tail): "
+    r"(?:\S*/)?(?:cat|ls|strip|objcopy|chown|chgrp|chmod|touch|stat|du|grep|tail|modprobe): "
+    r"|ERROR: The process "
 )
-_NO_COMPLAINT = lazy(r"\b(?:If|When|In case|MESSAGE|PASSED)\b")
+_NO_COMPLAINT = lazy(r"\b(?:If|When|In case|MESSAGE|PASSED|Error (?:messages|log))\b")
 _BUILDER_SPEAKS = lazy(r"g?make(?:\[\d+\])?: Leaving|CMake (?:Deprecation )?Warning")
 _WARNING_HEADING = lazy(r"CMake (?:Deprecation )?Warning|(?:configure: )?WARNING:")
+_ASKS_STATUS = lazy(r"\becho \"?(?:\$\?|(?i:%errorlevel%))\"?$")
+_ZERO = ("0", " 0")
+_BUILD_IS_DONE = lazy(r"(?i)\W*(?:all |build |install\w* )?(?:done|completed?|finished)\W*$")
+_IN_A_LARGER_BUILD = lazy(r"CMakeFiles/|needed by")
+_STILL_FAILING = lazy(r"make\S*: \*\*\* ")
+_CONFIGURE_SPEAKS = lazy(r"\S*configure: (?:line )?\d+: ")
 _LAST_STEP = lazy(r"\[100%\] Built target|\[(\d+)/\1\] |-- (?:Installing|Up-to-date): ")
 
 
@@ -86,6 +96,8 @@ def _was_the_end(complaint: Mark, last_lines: list[Line], transcript: Transcript
         return False
     if "WARN" in complaint.line.prefix or _goes_on(after, transcript):
         return False
+    if _CONFIGURE_SPEAKS.match(complaint.line.text) and _follows_success(complaint, transcript):
+        return False
     work = sum(map(is_work, after))
     if complaint.format.role is Role.ERROR:
         # It was set aside as a configure check's.
@@ -114,6 +126,47 @@ def does_without(last_error: Mark, transcript: Transcript) -> bool:
     after = transcript.after(last_error.last_number, _LINES_AFTER_COMPLAINT)
     said = (line for line in after if not is_detail(line, transcript))
     return any("WARNING" in line.prefix or _DOES_WITHOUT.search(line.text) for line in said)
+
+
+def shows_exit_code_zero(transcript: Transcript) -> bool:
+    """Whether the log ends with the user asking the shell how the command went, and being told."""
+    last = transcript.before(transcript.line_count + 1, 4)
+    # An indented number alone looks like a prefix.
+    return any(
+        _ASKS_STATUS.search(above.text) and (answer.text or answer.prefix.rstrip()[-2:]) in _ZERO
+        for answer, above in pairwise(last)
+    )
+
+
+def recovered(marks: list[Mark], transcript: Transcript) -> bool:
+    """Whether a script built to the end after a command had failed.
+
+    Code that does not compile stays an error, unless the script says that it tries another way.
+    """
+    last = marks[-1]
+    if not _is_last_word(last) or any(mark.format.final for mark in marks):
+        return False
+    after = list(transcript.after(last.number, _CLOSING_LINES))
+    if any(_STILL_FAILING.search(line.text) for line in after) and last.integer("level"):
+        return False
+    is_broken = any(mark.role is Role.ERROR or mark.format.local for mark in marks)
+    if is_broken and not does_without(last, transcript):
+        return False
+    end = next(
+        (line for line in lines_before(transcript.line_count + 1, 0, transcript) if line.text),
+        last.line,
+    )
+    return any(map(builds, after)) and (
+        ends_well(transcript) or bool(_BUILD_IS_DONE.match(end.text))
+    )
+
+
+def _is_last_word(mark: Mark) -> bool:
+    """Whether no other tool is bound to pass this failure on, as CMake's outer make is."""
+    if mark.format.tool == "cmake":
+        return mark.format.closes or not mark.file
+    is_passed_on = mark.integer("level") and _IN_A_LARGER_BUILD.search(mark.line.text)
+    return mark.format.tool in ("make", "ninja") and mark.format.closes and not is_passed_on
 
 
 def ends_well(transcript: Transcript) -> bool:

@@ -80,7 +80,7 @@ def _place(error: Mark, lines: list[Line]) -> Frame | None:
 
 def _message(error: Mark, lines: list[Line], transcript: Transcript) -> str:
     below = [line for line in lines if line.number > error.number]
-    if error.format.tool == "cmake" and error.format.opens:
+    if error.format.opens and (error.format.tool == "cmake" or error.format.role is Role.ERROR):
         start = error.captures.get("message") or ""
         said = f"{start} {joined(block_of(error, transcript))}"
         return said.partition("Possible reasons include:")[0].strip() or error.line.text

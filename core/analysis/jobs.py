@@ -15,6 +15,7 @@ from .suspects import (
     NEAR,
     before_housekeeping,
     find_hint,
+    find_located,
     find_suspect,
     last_exception,
     last_words,
@@ -121,5 +122,6 @@ def explain_relay(relay: Mark, transcript: Transcript, taken: Container[int] = (
         suspect = last_exception(relay.number, transcript)
     if suspect:
         return FailedJob(suspect, named)
-    guess = hint or last_words(lines, transcript) or find_hint(lines, transcript)
+    guess = find_located(latest, transcript) or hint
+    guess = guess or last_words(lines, transcript) or find_hint(lines, transcript)
     return FailedJob(guess or unrecognised(relay.line), named, sure=False)

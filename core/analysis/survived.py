@@ -23,6 +23,8 @@ def without_forgiven(marks: list[Mark]) -> list[Mark]:
     protected = 0
     for mark in marks:
         if mark.role is not Role.SUCCESS:
+            while len(kept) > protected and _is_ignored_by(kept[-1], mark):
+                kept.pop()
             kept.append(mark)
             if _ends_step(mark):
                 protected = len(kept)
@@ -39,6 +41,13 @@ def without_forgiven(marks: list[Mark]) -> list[Mark]:
         else:
             del kept[protected:]
     return kept
+
+
+def _is_ignored_by(inner: Mark, outer: Mark) -> bool:
+    """Whether a sub-make has given up, and the make that ran it does not mind."""
+    if outer.role is not Role.IGNORED or inner.role not in ANNOUNCEMENTS:
+        return False
+    return (inner.integer("level") or 0) > (outer.integer("level") or 0)
 
 
 def _ends_step(mark: Mark) -> bool:

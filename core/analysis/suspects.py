@@ -16,6 +16,11 @@ _SAME_COMPLAINT = WORK + 1
 _LINES_READ = 300
 
 LAST_WORDS = Format(Role.ERROR, "", "", "")
+_LOCATED = Format(Role.ERROR, "compiler", "", "")
+_BLAMES_A_PLACE = lazy(
+    r"[^\s:]{1,400}(?:\.\w{1,4}:\d+(?::\d+: |: {1,2})(?!(?i:in|required|warn\w*|note|info)\b)\w"
+    r"|\.so[\d.]*(?:: |：)(?!no version)|:\(\.\w)"
+)
 _ABSENCE = lazy(r"[Uu]ndefined (?:reference|symbol)|No such file|file not found|No rule to make")
 # Makefiles ask these tools about the machine or the checkout, and can do without the answer.
 _OPTIONAL = "git|svn|hg|lsb_release|which|hostname|nproc|sysctl|tput|s?ccache|doxygen|bc|nvidia-smi"
@@ -123,11 +128,24 @@ def find_hint(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | N
         if found and (is_work(line) or found.number - line.number > 3):
             break
         mark = transcript.mark(line)
+        # git's remarks are so often harmless that any later complaint says more.
+        if found and mark and mark.format.tool == "git" and found.number - line.number > 1:
+            break
         if not mark or mark.role not in (Role.HINT, Role.REMARK, Role.NOTICE):
             continue
         if mark.format.tool or not (is_detail(line, transcript) or is_work(line)):
             found = mark
     return replace(found, role=Role.ERROR) if found else None
+
+
+def find_located(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:
+    """The first line that blames a place without a known word for error, as linters do."""
+    found = None
+    for line in nearest_first:
+        mark = transcript.mark(line)
+        if _BLAMES_A_PLACE.match(line.text) and not (mark and mark.role < Role.HINT):
+            found = line
+    return Mark(found, _LOCATED, Role.ERROR, {}, found.number) if found else None
 
 
 def last_words(nearest_first: Iterable[Line], transcript: Transcript) -> Mark | None:

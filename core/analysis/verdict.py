@@ -1,7 +1,7 @@
 """From the marked lines of a log to its failed jobs and its outcome."""
 
 from .distance import MILESTONE, WORK, is_near
-from .ending import does_without, ends_well, unannounced_failure
+from .ending import does_without, ends_well, recovered, unannounced_failure
 from .findings import Outcome
 from .formats.format import ANNOUNCEMENTS, Role
 from .jobs import FailedJob, explain_relay, failed_jobs
@@ -74,8 +74,10 @@ class Verdict:
         return settle_second_hand(marks, self._transcript)
 
     def _were_survived(self, marks: list[Mark]) -> bool:
-        if not marks or any(map(announces, marks)):
+        if not marks:
             return False
+        if any(map(announces, marks)):
+            return recovered(marks, self._transcript)
         return ends_well(self._transcript) or does_without(marks[-1], self._transcript)
 
     def _jobs(self) -> list[FailedJob]:

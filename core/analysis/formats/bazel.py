@@ -31,7 +31,7 @@ FORMATS = (
         r"An error occurred during the fetch of repository",
         opens=True,
     ),
-    Format(Role.ERROR, "bazel", "Error in ", r"^Error in [a-z_]+: (?P<message>.*)"),
+    Format(Role.ERROR, "bazel", "Error in ", r"^Error in [a-z_]+: (?P<message>.*)", opens=True),
     Format(
         Role.ERROR,
         "bazel",

@@ -94,6 +94,7 @@ FORMATS = (
         r"^(?:No package '.+' found|Package '\S+',? (?:required by '\S+', )?not found"
         r"|Requested '.+' but version)|^Can't (?:exec|locate) |required file .{1,200} not found",
     ),
+    Format(Role.MILESTONE, "doxygen", "lookup cache used", r"^lookup cache used \d"),
     Format(Role.FATAL, "qmake", "Project ERROR", r"^Project ERROR: (?P<message>.*)"),
     Format(Role.RELAY, "scons", "scons: *** [", r"^scons: \*\*\* \[(?P<job>[^\]]+)\] Error -?\d"),
     Format(Role.FATAL, "scons", "scons: *** ", r"^scons: \*\*\* (?P<message>.*)"),

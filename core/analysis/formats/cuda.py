@@ -21,9 +21,10 @@ FORMATS = (
         Role.NOTICE,
         "nvcc",
         "nvcc warning|nvlink warning|No CUDA runtime is found|minor version mismatch"
-        "|CUDA detection failed|Automatic GPU detection failed",
+        "|CUDA detection failed|Automatic GPU detection failed|checking compiler version for",
         r"^(?:nvcc|nvlink) warning ?: (?!.*deprecated|Support for offline)|No CUDA runtime is found"
-        r"|has a minor version mismatch|(?:CUDA|GPU) detection failed",
+        r"|has a minor version mismatch|(?:CUDA|GPU) detection failed"
+        r"|Error checking compiler version for",
     ),
     Format(
         Role.RELAY,

@@ -8,7 +8,7 @@ _TROUBLE = (
     "|unsupported|not supported|unknown|unrecognized|required|requires|must |need|please|abort"
     "|too old|not installed|not exist|n't exist|not set|not defined|not available|no such|denied"
     "|incompatible|mismatch|timed out|not be found|n't find|not find|out of memory|corrupt|sorry"
-    "|no working|no usable"
+    "|no working|no usable|undefined"
     "|is empty|you forget|not initiali|no longer|not allowed|not recogni|too new|only support"
     "|错误|失败|找不到|无法|未找到|Fehler|fehlgeschlagen|erreur|ошибка|失敗"
 )
@@ -62,7 +62,7 @@ FORMATS = (
         Role.SUSPECT,
         "",
         f"{ERROR_CUES}|error|fatal",
-        rf"(?:^[^\w(]{{0,6}}|^[^\s\"']{{1,300}}(?: \S{{1,40}})?{COLON} ?)"
+        rf"(?:^[^\w(]{{0,6}}|^\w{{1,20}} \[|^[^\s\"']{{1,300}}(?: \S{{1,40}})?{COLON} ?)"
         rf"(?:{SEVERITY}|(?:FATAL[ _])?ERROR|FATAL|[Ff]atal)(?:{COLON}(?!:)|\]|!| -| \*)\s*"
         r"(?P<message>.*)",
     ),

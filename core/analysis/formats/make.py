@@ -25,6 +25,8 @@ FORMATS = (
         r"Clock skew detected|has modification time .{1,30} in the future",
     ),
     Format(Role.HARMLESS, "make", _STARS, rf"{MAKE} ?\*\*\*? .{{0,400}}?(?:{_ASIDE})"),
+    # On Windows, a makefile's questions about the machine fail one after another.
+    Format(Role.HARMLESS, "make", "process_begin", r"CreateProcess\(NULL, (?:uname|which) "),
     # Stopped from outside. That is no fault of the build's, unless nothing else explains its end.
     Format(
         Role.HINT,
@@ -43,7 +45,7 @@ FORMATS = (
         Role.RELAY,
         "make",
         f"{_STARS}|] Error ",
-        rf"(?:{MAKE} ?(?:\*{{1,3}} )?|^\*\*\* ){_JOB} {_EXITED}",
+        rf"(?:{MAKE} ?(?:[*\\]{{1,6}} )?|^\*\*\* ){_JOB} {_EXITED}",
         closes=True,
     ),
     Format(

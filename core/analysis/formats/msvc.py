@@ -3,10 +3,13 @@
 from .format import Format, Role
 from .words import ERROR
 
-_CODES = " C1| C2| C3| C4| C7| LNK| MSB| D8| U1| RC| A2| MT| CS"
+_CODES = " C1| C2| C3| C4| C7| LNK| MSB| D8| U1| RC| A2| MT| CS| G"
 _CUES = "|".join(f"error{code}" for code in _CODES.split("|"))
-_CODE = r"(?:C|LNK|MSB|D|U|RC|A|MT|CS|CVT|FTK|TRK)\d{3,5}"
+# MSBuild makes up a code with G for an error from clang or gcc.
+_CODE = r"(?:(?:C|LNK|MSB|D|U|RC|A|MT|CS|CVT|FTK|TRK)\d{3,5}|G[\dA-F]{8})"
 _PROJECT = r"(?: \[[^\[\]]{1,400}proj\])?$"
+# In every language it counts the projects that succeeded, and then those that failed.
+_SUMMARY = r"^={10} [^:：\d]{1,40}[:：]\D{1,20}\d+[^\d,，、]{0,30}[,，、]\D{0,20}"
 
 FORMATS = (
     Format(Role.HARMLESS, "msvc", "Severity", r"^Severity\s+Code\s+Description"),
@@ -14,22 +17,20 @@ FORMATS = (
         Role.RELAY,
         "msbuild",
         "MSB3721|MSB3073|MSB6006|MSB8066|MSB3722",
-        r"\bMSB(?:372[12]|3073|6006|8066)\b",
+        r"MSB(?:372[12]|3073|6006|8066)\b",
     ),
     Format(Role.RELAY, "msvc", "LNK1120|LNK1169|LNK1319", r"\bLNK(?:1120|1169|1319)\b"),
     Format(
         Role.RELAY,
         "msbuild",
         "Build FAILED|-- FAILED|========== |Error(s)",
-        r"^Build FAILED\.|-- FAILED\.$|^=+ .{1,30}: \d+ succeeded, [1-9]\d* failed"
-        r"|^=+ .{1,30}失败 [1-9]|^[1-9]\d* Error\(s\)",
+        rf"^Build FAILED\.|-- FAILED\.$|{_SUMMARY}[1-9]|^[1-9]\d* Error\(s\)",
     ),
     Format(
         Role.SUCCESS,
         "msbuild",
-        "Build succeeded|succeeded, 0 failed|失败 0",
-        r"^Build succeeded\.|^=+ .{1,30}: \d+ succeeded, 0 failed|^\*\* BUILD SUCCEEDED"
-        r"|^=+ .{1,30}失败 0",
+        "Build succeeded|========== ",
+        rf"^Build succeeded\.|{_SUMMARY}0|^\*\* BUILD SUCCEEDED",
     ),
     Format(
         Role.ERROR,

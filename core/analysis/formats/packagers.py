@@ -37,7 +37,7 @@ FORMATS = (
     _relay(
         "colcon",
         "Failed   <<<|Failed <<<|package failed|packages failed",
-        r"^Failed +<<< |^[1-9]\d* packages? failed",
+        r"^Failed +<<< |^(?:Failed: +)?[1-9]\d* packages? failed",
     ),
     Format(Role.MILESTONE, "colcon", "Summary: ", r"^Summary: \d+ packages? finished"),
     _relay("catkin", 'Invoking "|Failed << ', r"^Invoking \".{1,200}\" failed|^Failed +<< "),

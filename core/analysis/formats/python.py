@@ -4,7 +4,7 @@ from .format import Format, Role
 
 _EXCEPTION = (
     r"(?:[A-Za-z_][\w.]{0,120}(?:Error|Exception|NotFound|Expired|Failure|Failed|Conflict)"
-    r"|Exception|\w+(?:\.\w+){0,5}\.(?:error|gaierror|timeout|Invalid\w+|Error))"
+    r"|Exception|UserWarning|\w+(?:\.\w+){0,5}\.(?:error|gaierror|timeout|Invalid\w+|Error))"
 )
 # What a build script raises when all it knows is that a command failed.
 _COMMAND_FAILED = (
@@ -145,7 +145,7 @@ FORMATS = (
     Format(
         Role.SUSPECT,
         "python",
-        "Error|Exception|NotFound|Expired|Failure|Failed|Conflict|.timeout|.Invalid",
+        "Error|Exception|NotFound|Expired|Failure|Failed|Conflict|UserWarning|.timeout|.Invalid",
         rf"^(?:E +)?(?P<message>{_EXCEPTION}(?::\s.*|:?$))",
     ),
     Format(Role.SUSPECT, "python", "No module named|can't open file", r"No module named|open file"),

@@ -13,6 +13,7 @@ _CMD_EXE = (
     "is not recognized as|不是内部或外部命令|ist entweder falsch geschrieben|reconnu en tant que"
     "|no se reconoce como|не является внутренней|内部コマンドまたは|The system cannot find the"
     "|系统找不到指定的|CreateProcess failed|The command line is too long"
+    "|was unexpected at this time"
 )
 _SCRIPT = r"(?:(?P<file>[^\s:]{1,400}): (?:line )?(?P<line>\d+): )?"
 
@@ -30,10 +31,10 @@ FORMATS = (
         "shell",
         "File exists|which: no|rm: |rmdir: |ldconfig|setlocale|tput: |stty: |mesg: |debconf: "
         "|dpkg-preconfigure|update-alternatives|invoke-rc.d|install-info|egrep: |find: "
-        "|/dpkg/info/|sign-file: |- SSL error:",
+        "|/dpkg/info/|sign-file: |- SSL error:|: [: |: test: ",
         r"File exists$|^(?:\S{0,99}/)?(?:which|ldconfig\S*|tput|stty|mesg|debconf|dpkg-preconfigure"
         r"|update-alternatives|invoke-rc\.d|install-info|egrep): |setlocale"
-        r"|^/var/lib/dpkg/info/|^sign-file: |^- SSL error:"
+        r"|^/var/lib/dpkg/info/|^sign-file: |^- SSL error:|\d: (?:\[|test): "
         r"|^(?:/\S*/)?(?:rm|rmdir|find): .*(?:No such file|resource busy|not empty)",
     ),
     Format(

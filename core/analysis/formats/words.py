@@ -23,13 +23,14 @@ EXHAUSTED = (
     "|Nicht genügend Hauptspeicher|Aucun espace disponible|Ne peut allouer de la mémoire"
     "|No queda espacio|No se pudo asignar memoria|не осталось свободного места"
     "|Невозможно выделить память|空き領域がありません|メモリを確保できません|设备上没有空间"
-    "|无法分配内存"
+    "|无法分配内存|Spazio esaurito|Não há espaço disponível|장치에 남은 공간"
 )
 NO_COMMAND = (
     "command not found|Command not found|Kommando nicht gefunden|Befehl nicht gefunden"
     "|commande introuvable|Commande introuvable|orden no encontrada|no se encontró la orden"
     "|No se encontró el programa|команда не найдена|Команда не найдена|コマンドが見つかりません"
     "|未找到命令|命令未找到|找不到命令|指令找不到|comando não encontrado|comando non trovato"
+    "|명령어를 찾을 수"
 )
 SIGNAL = (
     "Killed|Segmentation fault|Bus error|Illegal instruction|Aborted|Abort trap|Trace/BPT trap"
