@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from ..core.session.session import Session
     from ..core.session.snapshot import Snapshot
 
-# How long the summary waits for what is gathered in the background.
-_PATIENCE_WHEN_PASSED = 0.1
 _PATIENCE_FOR_TRIALS = 10.0
 # A build this short was watched to its end, and needs no bell.
 _WORTH_ANNOUNCING_SECONDS = 10.0
@@ -114,7 +112,7 @@ def conclusion(
         (on_snapshot or _say_notices)(now)
         has_fix = any(plan.trial == "passed" and plan.automatic for plan in now.plans)
         is_waiting = now.pending or (now.trying and not has_fix)
-        return _is_read(now) and (not is_waiting or time.monotonic() > deadline)
+        return _is_read(now) and (not is_waiting or time.monotonic() >= deadline)
 
     return session.wait_until(is_enough)
 
@@ -184,7 +182,7 @@ def _analyse(session: RunSession, run: Run, news: deque[Line], relay: Relay) -> 
         return now.run_id == run.id and now.status != "running"
 
     is_quick = session.wait_until(has_ended).status == "passed" and not session.watching
-    patience = _PATIENCE_WHEN_PASSED if is_quick else _PATIENCE_FOR_TRIALS
+    patience = 0 if is_quick else _PATIENCE_FOR_TRIALS
     snapshot = conclusion(session, patience, gather_news)
     session.note_seen()
     if not session.watching:

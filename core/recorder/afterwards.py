@@ -4,9 +4,14 @@ import shlex
 import subprocess
 from collections.abc import Mapping
 
+from ..buildsystems.folder import main_call
 from ..runs.folder import Run
 from ..runs.pruning import prune
+from ..runs.store import earlier_runs
 from ..settings import load_settings
+
+# A build that does next to nothing is not worth a survey of its own.
+_QUICK_SECONDS = 1.0
 
 
 def after_run(run: Run, environment: Mapping[str, str]) -> None:
@@ -28,3 +33,24 @@ def after_run(run: Run, environment: Mapping[str, str]) -> None:
             env={**environment, **about},
             stdin=subprocess.DEVNULL,
         )
+    if _needs_facts(run):
+        from ..session.replay import Replay
+        from ..session.survey import survey
+
+        survey(Replay(run, environment, environment), has_ended=True, needs_order=False)
+
+
+def _needs_facts(run: Run) -> bool:
+    """Later builds are compared with a good one's facts. A view gathers them as a rule, but a
+    detached build has none, and a quick one is over first."""
+    step = run.steps[0]
+    if (
+        run.status() != "passed"
+        or run.facts_path.exists()
+        or not main_call(step.command, step.cwd).tool
+    ):
+        return False
+    is_known = any(
+        other.facts_path.exists() and other.status() == "passed" for other in earlier_runs(run)
+    )
+    return not is_known or (run.duration() > _QUICK_SECONDS and not run.request.triggers)

@@ -49,6 +49,7 @@ class Run:
         self.header_path = folder / "run.json"
         self.ending_path = folder / "exit.json"
         self.marks_path = folder / "marks.jsonl"
+        self.facts_path = folder / "facts.json"
         self.lock_path = folder / "lock"
         self.control_path = folder / "control"
         self._marks: list[Mark] = []

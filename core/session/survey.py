@@ -51,7 +51,7 @@ def survey(replay: Replay, has_ended: bool, needs_order: bool) -> Survey:
     if not (record and record.is_final):
         order = case.build.serial_order() if needs_order else ()
         record = Record(case.facts, order, has_ended)
-        jsonfile.save(run.folder / "facts.json", record)
+        jsonfile.save(run.facts_path, record)
     checks = run_checks(case.facts, case.build, case.profile)
     return Survey(
         record,
@@ -74,7 +74,7 @@ def present_case(request: Request, step: Step, environment: Mapping[str, str]) -
 
 
 def stored_record(run: Run) -> Record | None:
-    return jsonfile.load(run.folder / "facts.json", Record)
+    return jsonfile.load(run.facts_path, Record)
 
 
 def fitting_image(profile: Profile | None, facts: Facts | None) -> str | None:

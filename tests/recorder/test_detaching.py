@@ -1,9 +1,10 @@
 """Detached runs, several viewers, one build a folder, and the end-of-build command."""
 
+import os
 from contextlib import ExitStack
 
 from buildmedic.core.analysis.text import plain_text
-from support.projects import buildmedic, buildmedic_json, eventually, write_settings
+from support.projects import buildmedic, buildmedic_json, eventually, write_files, write_settings
 from support.running import (
     AT_GATE,
     at_terminal,
@@ -11,8 +12,10 @@ from support.running import (
     ended,
     exit_code,
     in_background,
+    latest_run,
     printed,
 )
+from support.tools import program
 
 
 def test_several_viewers_each_get_all_the_output_and_the_exit_code(tmp_path):
@@ -105,3 +108,11 @@ def test_the_table_of_runs_fits_the_terminal(tmp_path):
         heading, row = map(plain_text, child.read().splitlines())
     assert max(len(heading), len(row)) <= 80
     assert row.endswith(tmp_path.name[-10:])
+
+
+def test_a_good_build_that_nobody_watched_is_compared_with_later(tmp_path):
+    write_files(tmp_path, {"Makefile": "all: a.o\n", "a.cc": "int a;\n"})
+    buildmedic("--detach", "make", cwd=tmp_path)
+    eventually(latest_run().facts_path.exists)
+    changed = buildmedic("doctor", cwd=tmp_path, env={**os.environ, "CXX": program("clang++")})
+    assert "at the last good build" in changed.stdout
