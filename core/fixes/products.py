@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..buildsystems.cmakefolder.externalprojects import external_projects
+from ..buildsystems.cmakefolder.fetched import fetched_sources
 from ..files import read_text
 from ..projects.root import recorded_source
 
@@ -33,6 +34,9 @@ def configured_state(folder: str, source: str, in_source: bool) -> list[str]:
     top = Path(os.path.realpath(folder))
     listed: set[Path] = set()
     found = []
+    # A sub-build's folder may hold downloads of its own.
+    fetched = [Path(each) for each in fetched_sources(folder, source)]
+    holders = {holder for each in fetched for holder in (each, *each.parents)}
     for parent, folders, files in walk(top):
         names = {*folders, *files}
         is_nested = parent != top and "CMakeCache.txt" in names
@@ -42,6 +46,8 @@ def configured_state(folder: str, source: str, in_source: bool) -> list[str]:
         listed.update(_listed_outputs(parent, names))
         for name in sorted(names):
             path = parent / name
+            if path in holders:
+                continue
             if _is_state(path, names, in_source) or _is_output(path, listed, in_source):
                 found.append(str(path))
                 if name in folders:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ..buildsystems.answers import Setting
 from ..buildsystems.build import Build
 from ..buildsystems.cmake import CMakeBuild
+from ..buildsystems.cmakefolder.fetched import fetched_sources
 from ..runs.request import Step
 from .case import Case
 from .change import Change
@@ -55,6 +56,7 @@ def configuring(
         job=(failure.job or "") if failure else "",
         words=words,
         old_error=failure.message or failure.text if failure and may_fail else None,
+        fetched=fetched_sources(build.build_folder, build.source_folder),
     )
     if not fresh:
         return configure, *redo

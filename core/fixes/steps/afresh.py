@@ -6,10 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ...buildsystems.cmakefolder.fetched import fetched_sources
 from ...runs.request import Step
 from ...runs.secrets import restore, withhold
 from ..change import Bench, Change, FixError
 from ..products import ASIDE, configured_state
+from .configure import run_configure
 from .shelf import remove, shelf_of, shelve
 
 
@@ -71,8 +73,9 @@ class StartAfresh(Change, frozen=True):
         if self.former and self._state():
             (former,) = restore((self.former,), self.withheld, bench.environment)
             bench.say(f"The old build state is gone; configuring {self.folder} as it was before")
+            fetched = fetched_sources(self.folder, self.source)
             self._clear(bench)
-            bench.run(former.command, former.cwd, dict(former.variables))
+            run_configure(former, self.folder, fetched, True, bench)
 
     def _clear(self, bench: Bench) -> None:
         old_folders = {os.path.realpath(self.folder), *(bench.recall("folders", list[str]) or ())}

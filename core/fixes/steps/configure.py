@@ -16,8 +16,9 @@ from ...runs.credentials import is_secret
 from ...runs.request import Step
 from ...runs.secrets import holds_any, withhold
 from ..change import Bench, Change, FixError
-from ..commands import shown
+from ..commands import Outcome, shown
 from ..culprit import invocation_of
+from . import downloads
 from .rewritten import noting_rewritten, restore_rewritten
 
 _ON = r"(?i)on|true|yes|y|1"
@@ -40,6 +41,8 @@ class Configure(Change, frozen=True):
     """What the command of `job` must hold afterwards."""
     old_error: str | None = None
     """Set if configuring failed before. It may fail again, further on, but not with this."""
+    fetched: tuple[str, ...] = ()
+    """The folders of downloaded sources."""
 
     def describe(self) -> str:
         if self.fresh:
@@ -49,10 +52,12 @@ class Configure(Change, frozen=True):
 
     def preview(self) -> tuple[str, ...]:
         words = [word for word in self.step.command if not re.fullmatch(_ROUTINE, word)]
-        line = shown(words, self.step.cwd, dict(self.step.variables))
+        lines = [shown(words, self.step.cwd, dict(self.step.variables))]
         if routine := len(self.step.command) - len(words):
-            return line, f"It also repeats {routine} of CMake's own CMAKE_* settings, unchanged."
-        return (line,)
+            lines.append(f"It also repeats {routine} of CMake's own CMAKE_* settings, unchanged.")
+        if self.fresh and self.fetched:
+            lines.append(downloads.described(self.fetched))
+        return tuple(lines)
 
     def for_journal(self, secrets: Mapping[str, str]) -> Change:
         kept = tuple(option for option in self.kept if not holds_any(option[1], secrets))
@@ -62,7 +67,7 @@ class Configure(Change, frozen=True):
         before = self._build(bench).entries()
         bench.note("before", {name: before.get(name) for name, _ in self.entries})
         with noting_rewritten(self.folder, bench) if self.fresh else nullcontext():
-            outcome = bench.run(self.step.command, self.step.cwd, dict(self.step.variables))
+            outcome = run_configure(self.step, self.folder, self.fetched, self.fresh, bench)
         if not outcome.passed:
             if self.old_error in (None, outcome.complaint()):
                 raise FixError(f"configuring failed: {outcome.complaint()}")
@@ -90,8 +95,11 @@ class Configure(Change, frozen=True):
     def objection(self, bench: Bench) -> str | None:
         now = self._watched(bench)
         after = bench.recall("after", dict[str, str]) or {}
+        before = bench.recall("before", dict[str, str | None]) or {}
         finished = bench.recall("passed", bool)
         for name, value in now.items():
+            if before.get(name) == value:
+                continue  # the build has set it back, as undoing would
             # An option that the project declared since is no choice of the user's.
             chosen = name not in after and finished and self._is_undeclared(name, bench)
             changed = chosen or after.get(name, value) != value
@@ -101,6 +109,7 @@ class Configure(Change, frozen=True):
         return None
 
     def undo(self, bench: Bench) -> None:
+        downloads.restore_copies(bench)
         restore_rewritten(bench)
         before = bench.recall("before", dict[str, str | None])
         build = self._build(bench)
@@ -110,6 +119,7 @@ class Configure(Change, frozen=True):
         old = tuple((n, v or "") for n, v in before.items() if v is not None or not removable)
         if step := build.configure_step(Setting(entries=old)):
             removed = (f"-U{name}" for name, value in before.items() if removable and value is None)
+            downloads.name_loose_commits(self.fetched, bench)
             # It may fail as it did before the fix; the old values are stored even so.
             bench.run((*step.command, *removed), step.cwd)
 
@@ -139,6 +149,18 @@ class Configure(Change, frozen=True):
     def _is_undeclared(self, name: str, bench: Bench) -> bool:
         """Only an option that came from a command line is listed without a type."""
         return name in dict(self._build(bench).configuration().options)
+
+
+def run_configure(
+    step: Step, folder: str, fetched: tuple[str, ...], fresh: bool, bench: Bench
+) -> Outcome:
+    """Without losing anything in the `fetched` sources."""
+    downloads.name_loose_commits(fetched, bench)
+    downloads.keep_copies(folder, fetched if fresh else (), bench)
+    outcome = bench.run(step.command, step.cwd, dict(step.variables))
+    if downloads.put_back(folder, bench):
+        return bench.run(step.command, step.cwd, dict(step.variables))
+    return outcome
 
 
 def _disguised(name: str, value: str) -> str:

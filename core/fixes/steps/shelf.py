@@ -24,6 +24,10 @@ class Shelf(msgspec.Struct, frozen=True):
     def folder(self) -> Path:
         return Path(self.home, ASIDE, self.name)
 
+    def make(self) -> None:
+        self.folder.mkdir(parents=True)
+        self.folder.with_name(".gitignore").write_text("*\n")
+
     def place_of(self, path: str) -> Path:
         """Under another ending, or a makefile's `find . -name '*.o'` would link it."""
         return self.folder / f"{path}.aside"
@@ -63,8 +67,7 @@ def shelve(home: str, paths: Iterable[str], bench: Bench, disposable: bool = Tru
     shelf = Shelf(home, os.urandom(4).hex(), _now(home), relative, disposable)
     bench.note("shelf", shelf)
     if relative:
-        shelf.folder.mkdir(parents=True)
-        shelf.folder.with_name(".gitignore").write_text("*\n")
+        shelf.make()
     for path in relative:
         _move(Path(home, path), shelf.place_of(path))
     bench.note("shelved", True)
