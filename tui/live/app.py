@@ -38,7 +38,7 @@ class LiveApp(TerminalApp[None]):
         """Looks at each key before the bindings do."""
         is_typed = isinstance(event, events.Key) and event.is_printable and not event.is_forwarded
         if is_typed and self.screen is self.dashboard:
-            self.dashboard.reply.open_for_password(self._feed.latest().log)
+            self.dashboard.reply.before_letter(self._feed.latest().log)
         await super().on_event(event)
 
     def on_live_app_new_frame(self, message: NewFrame) -> None:

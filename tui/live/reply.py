@@ -39,15 +39,18 @@ class Reply:
             self.open(unasked=True)
         self._was_offered = is_waiting and (self._was_offered or self.is_open)
 
-    def open_for_password(self, log: LogIndex) -> None:
-        """Once for each prompt. A password's letters may come before the frame that tells of it."""
+    def before_letter(self, log: LogIndex) -> None:
+        """Frames lag behind the build, and must not turn the letters of an answer into commands."""
         if not self._is_running:
             return
+        self._opened_unasked = False  # so the line now stays open
         size, ending = log.ending()
         is_new = (log, size) != self._password_asked_at
         if is_new and _PASSWORD_PROMPT.search(ending) and self._session.hides_typing():
             self._password_asked_at = log, size
-            if not self._prompt.display and not self._was_offered:
+            if self.is_open:
+                self._prompt.field.password = True
+            elif not self._prompt.display and not self._was_offered:
                 self.open()
 
     def open(self, unasked: bool = False) -> None:
