@@ -11,7 +11,7 @@ from .checks.registry import run_check
 from .details import well_shaped
 from .rulebook import load_rulebook
 from .rules import Rule, Scope
-from .scene import Scene
+from .scene import Folders, Scene
 from .wording import clipped, fill
 
 if TYPE_CHECKING:
@@ -46,10 +46,11 @@ def diagnose(
     facts: Facts | None = None,
     kills: Kills | None = None,
     profile: Profile | None = None,
+    folders: Folders | None = None,
 ) -> Cause:
-    """`facts` and `kills` must be those of the machine that printed the log, or None."""
+    """`facts`, `kills` and `folders` must be those of the machine that printed the log, or None."""
     rulebook = load_rulebook()
-    scene = Scene(failure, findings, facts, kills, rulebook.translations)
+    scene = Scene(failure, findings, facts, kills, rulebook.translations, folders)
     skipped = tuple(f"A rule file was left out: {problem}" for problem in rulebook.problems)
     match = _refined(next(_matches(rulebook.rules, scene)), rulebook.rules, scene)
     error_text = "\n".join(scene.diagnostic.lines)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import takewhile, zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..analysis.findings import Failure, Findings
 from .patterns import Text
@@ -27,6 +27,13 @@ _SOURCE = re.compile(r" {0,20}\d{1,8} \|")
 _CARET = re.compile(r"\s{0,300}~{0,300}\^[\s~^]{0,300}")
 
 
+class Folders(NamedTuple):
+    """Of a run on this machine."""
+
+    project: str
+    build: str
+
+
 class Scene:
     def __init__(
         self,
@@ -35,11 +42,13 @@ class Scene:
         facts: Facts | None,
         kills: Kills | None,
         translations: Iterable[tuple[str, str]],
+        folders: Folders | None = None,
     ) -> None:
         self.failure = failure
         self.findings = findings
         self.facts = facts
         self.kills = kills
+        self.folders = folders
         self._translations = translations
 
     def at(self, scope: Scope) -> Text:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ..analysis.findings import Failure, Findings
 from ..analysis.first import first_failure
 from ..diagnosis.diagnose import diagnose
+from ..diagnosis.scene import Folders
 from ..jobs.kills import read_kills
 from ..runs.folder import Run
 from .places import place_of
@@ -28,7 +29,8 @@ def explained(run: Run, failure: Failure, findings: Findings, survey: Survey) ->
     if inner := _followed(run, failure):
         other_log, failure, findings = inner
     facts = survey.record.facts if survey.record else None
-    cause = diagnose(failure, findings, facts, read_kills(run), survey.profile)
+    folders = Folders(run.request.project_root, run.request.build_folder) if run.is_local else None
+    cause = diagnose(failure, findings, facts, read_kills(run), survey.profile, folders)
     path, line, column = place_of(failure, source_folders(run)) or (None, None, None)
     confirmed = run.request.recheck_of is not None
     return Problem(failure, cause, log_line, other_log, path, line, column, confirmed)

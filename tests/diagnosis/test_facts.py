@@ -187,3 +187,9 @@ def test_a_limit_on_address_space_is_named_and_fewer_jobs_are_not_offered():
     assert "400 MB that `ulimit -v` allows" in cause.summary
     assert cause.fixes == ()
     assert cause_of(log, facts=Facts()).fixes == ("fewer-jobs",)
+
+
+def test_a_cuda_standard_that_the_toolkit_knows_is_blamed_on_cmake():
+    log = 'CMake Error in CMakeLists.txt:\n  Target "k" requires the language dialect "CUDA20".'
+    assert cause_of(log, facts=with_cuda("12.2")).id == "cmake-too-old"
+    assert cause_of(log, facts=with_cuda("11.8")).id == "cuda-version-mismatch"

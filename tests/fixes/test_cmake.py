@@ -115,10 +115,8 @@ def test_undo_reaches_a_folder_that_was_configured_only_after_the_fix(tmp_path):
     assert "CMAKE_CXX_COMPILER_LAUNCHER" not in project.cache()
 
 
-@pytest.mark.parametrize(
-    ("size", "cause"), [(100, "stale-build-dir"), (0, "link-undefined-symbol")]
-)
-def test_a_damaged_object_of_a_silent_sub_make(tmp_path, size, cause):
+@pytest.mark.parametrize("size", [100, 0])
+def test_a_damaged_object_of_a_silent_sub_make(tmp_path, size):
     files = {
         "Makefile": "all:\n\t@$(MAKE) --no-print-directory -C $(shell echo sub)\n",
         "sub/Makefile": "a: a.o b.o\n",
@@ -128,7 +126,7 @@ def test_a_damaged_object_of_a_silent_sub_make(tmp_path, size, cause):
     project = Project(tmp_path, files)
     project.shell("make", "-C", "sub", "a.o", "b.o")
     os.truncate(tmp_path / "sub/b.o", size)
-    project.fails("make", cause=cause)
+    project.fails("make", cause="stale-build-dir")
     project.fix("remove-truncated", trial="untried")
 
 

@@ -27,6 +27,17 @@ def host_compiler_unsupported(scene: Scene, details: Details) -> Verdict | None:
     return noted(mismatch.problem, mismatch.advice, found=facts.used.toolkit.version)
 
 
+def toolkit_knows_dialect(scene: Scene, details: Details) -> Verdict | None:
+    """CMake blames nvcc too when it is CMake that does not know the flag."""
+    from ...machine.compatibility import takes_standard
+
+    toolkit = failed_toolkit(scene)
+    dialect = re.search(r'language dialect "CUDA(\d\d)"', scene.error.uniform)
+    if not (toolkit and dialect and takes_standard(toolkit, int(dialect[1]))):
+        return None
+    return noted(f"{toolkit.label} knows C++{dialect[1]}", standard=f"c++{dialect[1]}")
+
+
 def host_may_be_unsupported(scene: Scene, details: Details) -> Verdict | None:
     """For a saved log. A template that fails as it is instantiated blames its user instead."""
     instantiated = re.search("instantiation|required from", scene.diagnostic.uniform)

@@ -15,6 +15,7 @@ _MODULES = {
     ),
     "cuda": (
         "host-compiler",
+        "toolkit-knows-dialect",
         "host-may-be-unsupported",
         "host-compiler-unsupported",
         "architecture-support",
@@ -26,6 +27,13 @@ _MODULES = {
         "cuda-versions",
         "installed-toolkits",
         "bundled-cub",
+    ),
+    "files": (
+        "header-is-a-target",
+        "header-in-project",
+        "header-of-empty-folder",
+        "script-has-windows-line-ends",
+        "script-lacks-interpreter",
     ),
     "machine": (
         "free-disk",
@@ -48,6 +56,12 @@ _MODULES = {
         "tool-is-compiler",
         "tool-of-macro",
         "library-of-dso",
+    ),
+    "objects": (
+        "libraries-come-first",
+        "empty-object",
+        "defined-with-other-linkage",
+        "defined-with-other-abi",
     ),
     "races": ("made-by-another-job",),
     "standards": (

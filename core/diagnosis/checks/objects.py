@@ -1,0 +1,97 @@
+"""Why a symbol is undefined, by the link line and by what the build's own objects define."""
+
+import os
+import re
+import subprocess
+from functools import lru_cache
+
+from ..scene import Scene
+from .files import walk
+from .verdict import Details, Verdict, noted
+
+_MOST_FILES, _MOST_BYTES, _MOST_SECONDS = 500, 64 << 20, 1
+_STRING = "std::basic_string<char,std::char_traits<char>,std::allocator<char>>"
+
+
+def libraries_come_first(scene: Scene, details: Details) -> Verdict | None:
+    words = (scene.failure.command or "").split()
+    libraries = [at for at, word in enumerate(words) if re.fullmatch(r"-l[\w+.-]+", word)]
+    inputs = [at for at, word in enumerate(words) if re.search(r"\.(?:o|c|cc|cpp|cxx)$", word)]
+    if not (libraries and inputs) or libraries[-1] > inputs[0]:
+        return None
+    return noted(f"{' '.join(words[at] for at in libraries[-3:])} comes before {words[inputs[0]]}")
+
+
+def empty_object(scene: Scene, details: Details) -> Verdict | None:
+    """Only one of the failed link's own: an empty file elsewhere may be a project's marker."""
+    failure = scene.failure
+    link = f"{failure.command} {' '.join(failure.job_output)}"
+    for path, size, _ in _products(scene):
+        target = re.search(r"CMakeFiles/[^/]+\.dir/", path)
+        named = target[0] in link if target else os.path.basename(path) in re.split(r"[ /]", link)
+        if size == 0 and named and scene.folders:
+            return noted(object=os.path.relpath(path, scene.folders.build))
+    return None
+
+
+def defined_with_other_linkage(scene: Scene, details: Details) -> Verdict | None:
+    symbol = details.get("symbol", "")
+    name = symbol.partition("(")[0]
+    if not name.isidentifier():
+        return None
+    for defined, holder in _definitions_other_than(symbol, scene):
+        if defined.partition("(")[0] == name and name in (defined, symbol):
+            language = "C" if defined == name else "C++"
+            return noted(f"{holder} defines {defined} as {language}")
+    return None
+
+
+def defined_with_other_abi(scene: Scene, details: Details) -> Verdict | None:
+    symbol = details.get("symbol", "")
+    for defined, holder in _definitions_other_than(symbol, scene):
+        if _without_abi(defined) == _without_abi(symbol):
+            value = int("cxx11" in defined)
+            return noted(f"{holder} defines it with _GLIBCXX_USE_CXX11_ABI={value}")
+    return None
+
+
+def _without_abi(symbol: str) -> str:
+    return re.sub(r"__cxx11::|\[abi:cxx11\]| ", "", symbol).replace(_STRING, "std::string")
+
+
+def _definitions_other_than(symbol: str, scene: Scene) -> tuple[tuple[str, str], ...]:
+    """Empty if the very symbol is defined: then its file is merely not linked."""
+    definitions = _definitions(_products(scene))
+    return () if any(defined == symbol for defined, _ in definitions) else definitions
+
+
+def _products(scene: Scene) -> tuple[tuple[str, int, float], ...]:
+    """Each object and archive with its size and time, as far as they can be read quickly."""
+    found: list[tuple[str, int, float]] = []
+    left = _MOST_BYTES
+    for folder, _, files in walk(scene.folders.build) if scene.folders else ():
+        for path in (os.path.join(folder, name) for name in files if name.endswith((".o", ".a"))):
+            try:
+                status = os.stat(path)
+            except OSError:
+                continue
+            left -= status.st_size
+            if left < 0 or len(found) == _MOST_FILES:
+                return tuple(found)
+            found.append((os.path.abspath(path), status.st_size, status.st_mtime))
+    return tuple(found)
+
+
+@lru_cache(maxsize=1)
+def _definitions(products: tuple[tuple[str, int, float], ...]) -> tuple[tuple[str, str], ...]:
+    """Each symbol, with the name of the file that defines it."""
+    paths = [path for path, size, _ in products if size]
+    if not paths:
+        return ()
+    command = ("nm", "-A", "-C", "-g", "--defined-only", *paths)
+    try:
+        listed = subprocess.run(command, capture_output=True, timeout=_MOST_SECONDS).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ()
+    rows = re.findall(r"(?m)^(.+?):[0-9a-f]{8,16} [A-Z] (.+)$", os.fsdecode(listed))
+    return tuple((symbol, os.path.basename(holder)) for holder, symbol in rows)
