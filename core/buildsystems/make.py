@@ -149,7 +149,7 @@ class MakeBuild(Build):
     def add_libraries(self, libraries: Sequence[str]) -> Setting | None:
         if name := self._first_used(_LIBRARIES):
             return Setting(arguments=(_appending(name, libraries),))
-        name = self._first_used(("LDFLAGS", "CXX", "CC"))
+        name = self._first_used(("LDFLAGS",))
         kept = compiler_flags.kept_anywhere(libraries)
         return Setting(arguments=(_appending(name, kept),)) if name else None
 

@@ -24,7 +24,7 @@ from .overlay import chosen_by, laid_over
 from .overrides import FLAG_LISTS, Override, scope_of
 from .plan import Plan, Rehearsal
 from .reconfigure import configuring, outermost_configurable, redoing
-from .scripts import mentions
+from .scripts import edits, mentions, with_option
 from .steps.edit import EditFile
 from .steps.recompile import Recompile
 from .steps.store import Store
@@ -56,7 +56,7 @@ def plan_for(
     turned = [(b, setting) for b in _affected(case, within, turn) if (setting := turn(b))]
     if not turned:
         return None
-    steps = [*first]
+    steps = [*first, *_where_set_again(case, turned, first)]
     if overrides := tuple(dict.fromkeys(_overrides(case, turned))):
         steps.append(store(case, overrides))
     target = (within or owner(case)).build_folder
@@ -133,8 +133,33 @@ def _affected(case: Case, within: Build | None, turn: Turn) -> list[Build]:
         return [top, within]
     # The outer build is left alone, and so not rebuilt, unless it hands its own value down.
     names = [re.escape(name) for name, _ in (turn(within) or Setting()).entries]
-    handed_down = names and mentions(top, rf"-D({'|'.join(names)})(:\w+)?=")
+    option = rf"-D({'|'.join(names)})(:\w+)?="
+    handed_down = names and mentions(top, rf'"{option}[^"]*\$|{option}("[^"]*|\S*)\$')
     return [top, within] if handed_down else [within]
+
+
+def _where_set_again(
+    case: Case, turned: list[tuple[Build, Setting]], first: Sequence[Change]
+) -> Iterator[EditFile]:
+    """A script's `cmake -D…`, or an ExternalProject's CMAKE_ARGS, would put the old value back."""
+    changes = [
+        (name, old, new)
+        for build, setting in turned
+        if build.system == "cmake" and build is not case.build
+        for name, new in setting.entries
+        if (old := build.entries().get(name)) and old != new
+    ]
+
+    def rewrite(text: str) -> str:
+        for change in changes:
+            text = with_option(text, *change)
+        return text
+
+    taken = {step.path for step in first if isinstance(step, EditFile)}
+    for edit in edits(case.build, "pass the new value to CMake", rewrite) if changes else ():
+        is_own = inside(edit.path, case.project_root) and os.access(edit.path, os.W_OK)
+        if is_own and edit.path not in taken:
+            yield edit
 
 
 def _overrides(case: Case, turned: list[tuple[Build, Setting]]) -> Iterator[Override]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -38,6 +40,13 @@ class Case:
     def cause_id(self) -> str:
         """Empty if the build did not fail."""
         return self.cause.id if self.cause else ""
+
+    @property
+    def failure_key(self) -> str:
+        """The same whenever one job fails with one message. It gives neither away."""
+        failure = self.failure
+        text = f"{failure.job} {failure.message or failure.text}" if failure else ""
+        return text and f"{zlib.crc32(os.fsencode(text)):08x}"
 
     def detail(self, name: str) -> str | None:
         return self.cause.details.get(name) if self.cause else None

@@ -43,6 +43,8 @@ class Entry(msgspec.Struct, frozen=True):
     build_folder: str
     applied: float
     stored: tuple[StoredChange, ...]
+    failure: str = ""
+    """See `Case.failure_key`."""
     format: int = _FORMAT
 
     @property
@@ -86,7 +88,7 @@ def journal_folder() -> Path:
 
 
 def new_entry(
-    plan: Plan, project_root: str, build_folder: str, secrets: Mapping[str, str]
+    plan: Plan, project_root: str, build_folder: str, secrets: Mapping[str, str], failure: str = ""
 ) -> Entry:
     return Entry(
         name=f"{time.time_ns()}-{folder_key(project_root)}-{folder_key(build_folder)}",
@@ -96,6 +98,7 @@ def new_entry(
         build_folder=build_folder,
         applied=time.time(),
         stored=tuple(_store(step.for_journal(secrets)) for step in plan.steps),
+        failure=failure,
     )
 
 

@@ -84,15 +84,21 @@ def _subject(flag: str) -> str:
 
 
 def by_wrapper(
-    case: Case, plan: "partial[Plan | None]", words: Sequence[str], first: Sequence[Change] = ()
+    case: Case,
+    plan: "partial[Plan | None]",
+    words: Sequence[str],
+    first: Sequence[Change] = (),
+    links: str | None = None,
 ) -> Plan | None:
     """For a build that has no variable for it, and calls its compiler by a bare name."""
     job = failed_invocation(case)
     real = case.build.which(job.words[0]) if job and os.sep not in job.words[0] else None
     if job is None or real is None or not os.path.isabs(real):
         return None
-    what = f"a {job.words[0]} that adds {' '.join(words)}"
-    script = provide(case.build.build_folder, what, {job.words[0]: stand_in(real, words)})
+    what = f"a {job.words[0]} that adds {' '.join(words)}" + (
+        "" if links is None else " when linking"
+    )
+    script = provide(case.build.build_folder, what, {job.words[0]: stand_in(real, words, links)})
     return plan(lambda build: first_on_path(build, script.folder), first=[*first, script])
 
 

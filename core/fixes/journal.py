@@ -23,7 +23,7 @@ def apply(plan: Plan, case: Case, say: Say, since: float = math.inf) -> Entry:
     if not plan.automatic:
         raise UserError(f"{plan.id} has to be done by hand: {plan.title}")
     secrets = secrets_of(case.environment, (case.step,))
-    entry = new_entry(plan, case.project_root, case.build.build_folder, secrets)
+    entry = new_entry(plan, case.project_root, case.build.build_folder, secrets, case.failure_key)
     with project_lock(entry.project_root):
         for other in applied_fixes(entry.project_root):
             if other.applied > since and other.build_folder == entry.build_folder:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -27,8 +27,11 @@ def linker_folders(link: Invocation | None, environment: Mapping[str, str]) -> l
     return list(dict.fromkeys(map(os.path.realpath, filter(os.path.isdir, folders))))
 
 
-def defining(symbol: str, link: Invocation, environment: Mapping[str, str]) -> Iterator[str]:
-    """The libraries that define `symbol`: first those near the link's own, then the system's."""
+def defining(
+    symbol: str, link: Invocation, environment: Mapping[str, str], more: Sequence[str] = ()
+) -> Iterator[str]:
+    """The libraries that define `symbol`: first those near the link's own, then the system's,
+    then those in the folders `more`."""
     symbol = symbol.partition("@")[0]
     name = re.search(r"(\w+)(?:<.*>)?(?:\[abi:\w+\])?(?:\(|$)", symbol)
     if name is None or symbol == "main":
@@ -36,7 +39,7 @@ def defining(symbol: str, link: Invocation, environment: Mapping[str, str]) -> I
     # As it stands in a symbol table: whole for C, and after its length once mangled.
     spelling = f"{symbol}\0" if name[1] == symbol else f"{len(name[1])}{name[1]}"
     seen = set()
-    for path in _candidates(link, environment):
+    for path in _candidates(link, environment, more):
         real = os.path.realpath(path)
         if real in seen or re.match(_INTERPOSERS, path.name) or not os.access(real, os.R_OK):
             continue
@@ -62,7 +65,9 @@ def is_defined_in_sources(symbol: str, folder: str) -> bool:
     return any(symbol.encode() in text and definition.search(text) for text in texts)
 
 
-def _candidates(link: Invocation, environment: Mapping[str, str]) -> Iterator[Path]:
+def _candidates(
+    link: Invocation, environment: Mapping[str, str], more: Sequence[str]
+) -> Iterator[Path]:
     named = [Path(link.cwd, word) for word in link.words if re.search(r"\.(a|so[.\d]*)$", word)]
     text = "\n".join(link.words)
     lists = re.findall(r"(?m)(?:^-L\n?|-rpath(?:-link)?[,=])([^\n,]+)", text)
@@ -72,7 +77,7 @@ def _candidates(link: Invocation, environment: Mapping[str, str]) -> Iterator[Pa
     for folder in dict.fromkeys([*near, *(path.parent for path in named)]):
         yield from sorted(folder.glob("lib*.so*"), key=_shortest)
         yield from sorted(folder.glob("lib*.a"))
-    for system in linker_folders(link, environment):
+    for system in (*linker_folders(link, environment), *more):
         # Only those meant for linking. libm.so is a script, which leads to libm.so.6.
         for path in sorted(Path(system).glob("lib*.so"), key=_shortest):
             yield from [path] if is_binary(path) else sorted(path.parent.glob(f"{path.name}.*"))

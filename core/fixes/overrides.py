@@ -41,11 +41,15 @@ class Override(NamedTuple):
         return self.kind in ("variable", "path", "flags")
 
     def describe(self) -> str:
+        import shlex
+
+        if self.kind == "entry":  # those of a configure script are plain assignments
+            option = "" if re.fullmatch(r"CC|CXX|LIBS|(C|CXX|CPP|LD)FLAGS", self.name) else "-D"
+            return f"{option}{self.name}={shlex.quote(self.value)}"
         return {
             "variable": f"{self.name}={self.value}",
             "path": f"{self.name}={self.value}:${self.name}",
             "flags": f"{self.name}+={self.value}",
-            "entry": f"-D{self.name}={self.value}",
             "jobs": f"{self.name or 'at most'} -j{self.value}",
         }.get(self.kind, re.sub(r"^--eval=\S+: private override ", "", self.value))
 
@@ -118,4 +122,5 @@ def summary(overrides: Iterable[Override]) -> tuple[str, ...]:
         same = (each for each in variables if each.value == entry.value)
         return any(each.name == entry.name or os.path.isabs(each.value) for each in same)
 
-    return tuple(o.describe() for o in latest.values() if o.kind != "entry" or not repeats(o))
+    shown = (o.describe() for o in latest.values() if o.kind != "entry" or not repeats(o))
+    return tuple(dict.fromkeys(shown))

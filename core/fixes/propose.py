@@ -19,8 +19,11 @@ _TRIAL_ORDER = ("passed", "untried", "failed")
 
 def propose(case: Case) -> tuple[Plan, ...]:
     """The plans for the case's cause, untried, likeliest first."""
+    from .repeats import without_repeats
+
     names = case.cause.fixes if case.cause else ()
-    return ranked(_numbered(plan for name in names for plan in builder(name)(case)))
+    plans = (plan for name in names for plan in builder(name)(case))
+    return ranked(_numbered(without_repeats(plans, case)))
 
 
 def compiler_choices(case: Case) -> tuple[Plan, ...]:

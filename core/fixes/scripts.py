@@ -74,6 +74,23 @@ def replaced(text: str, pattern: str, replacement: Callable[[re.Match[str]], str
     return text
 
 
+def with_option(text: str, name: str, old: str, new: str) -> str:
+    """With `new` wherever a script passes -Dname=old, spelt out, to CMake."""
+    if re.search(r"""["'`$\\;]""", new) or not new.isascii():
+        return text  # each language would need its own quoting
+    option, value = rf"-D{re.escape(name)}(?::\w+)?=", re.escape(old)
+    text = replaced(text, rf"""((["']){option}){value}(?=\2)""", lambda found: found[1] + new)
+    text = replaced(text, rf"""({option}(["'])){value}(?=\2)""", lambda found: found[1] + new)
+
+    def bare(found: re.Match[str]) -> str:
+        line = found.string[: found.start()].rpartition("\n")[2]
+        if re.fullmatch(r"[\w./+=-]*", new):
+            return found[1] + new
+        return found[0] if line.count('"') % 2 or line.count("'") % 2 else f'"{found[1]}{new}"'
+
+    return replaced(text, rf"(?<!\S)({option}){value}(?![^\s);])", bare)
+
+
 def edits(build: Build, purpose: str, rewrite: Callable[[str], str]) -> tuple[EditFile, ...]:
     changed = {os.path.realpath(path): (text, rewrite(text)) for path, text in build_scripts(build)}
     return tuple(

@@ -60,8 +60,11 @@ class Standard(NamedTuple):
         return _nearest(changes, failed_invocation(case))
 
 
-def needed_standard(case: Case, compiler: Compiler | None) -> Standard | None:
-    needed = re.fullmatch(r"(?:c|gnu)(\+\+)?(\d\w)", (case.detail("standard") or "").lower())
+def needed_standard(case: Case, compiler: Compiler | None, name: str = "") -> Standard | None:
+    """The one called `name`, or else the one that the cause names."""
+    needed = re.fullmatch(
+        r"(?:c|gnu)(\+\+)?(\d\w)", (name or case.detail("standard") or "").lower()
+    )
     if needed is None:
         return None
     job, is_cuda = failed_invocation(case), failed_language(case) == "cuda"

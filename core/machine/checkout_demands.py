@@ -17,6 +17,7 @@ _DESCRIBES = r"(?i)git.{0,200}\W(?<!-)describe\b|setuptools[_-]scm|versioneer|ha
 _UPDATES = r"\bsubmodule\W+(--quiet\W+)?update\b"
 _ONLY_TALKS = r"\b(echo|printf?|error|warning|message|raise|AC_MSG_[A-Z]+)\b"
 _SOURCE_PATH = r"(?<![^\s'\"])[\w./+-]+\.(?:c|cc|cpp|cxx|cu)\b"
+_VENDORED = r"(?i)(\w+/)*?(extern(al)?s?(_libs)?|(third|3rd)[-_]?party|vendor|deps|contrib)/[^/$]+"
 SIDE_FOLDERS = r"(?i)(^|/)(docs?|tests?|testing|bench(marks?)?|examples?|website)(/|$)"
 
 
@@ -74,9 +75,18 @@ def misses_a_file_in(demands: Demands, folder: str) -> bool:
 
 
 def empty_subprojects(demands: Demands) -> Iterator[str]:
-    """The empty folders that CMake is sure to add, and that nothing seems to fill first."""
-    for command in demands.certain("add_subdirectory"):
-        folder = os.path.normpath(os.path.join(command.folder, command.arguments[0]))
+    """The empty folders that CMake is sure to use, and that nothing seems to fill first."""
+    used = {
+        os.path.normpath(os.path.join(command.folder, command.arguments[0])): command
+        for command in demands.certain("add_subdirectory")
+    }
+    # A project's own folder of headers may rightly be empty; another project's may not.
+    for command in demands.certain("include_directories", "target_include_directories"):
+        for word in command.arguments:
+            path = os.path.relpath(os.path.join(command.folder, word), demands.source_folder)
+            if vendored := re.match(_VENDORED, path):
+                used.setdefault(os.path.join(demands.source_folder, vendored[0]), command)
+    for folder, command in used.items():
         if os.path.isdir(folder) and not listing(folder):
             earlier = demands.commands[: demands.commands.index(command)]
             fillers = (c for c in earlier if c.name.startswith(_MAY_FILL_A_FOLDER))

@@ -83,6 +83,14 @@ def test_an_empty_subproject_of_an_archive_without_gitmodules(tmp_path):
     assert verdicts(write_files(tmp_path, {"CMakeLists.txt": lists.format(unpacking)})) == []
 
 
+def test_an_empty_vendored_folder_of_headers(tmp_path):
+    lists = "project(p NONE)\ninclude_directories(include external_libs/fmt/include)\n"
+    (write_files(tmp_path, {"CMakeLists.txt": lists}) / "include").mkdir()
+    assert verdicts(tmp_path) == []
+    (tmp_path / "external_libs/fmt").mkdir(parents=True)
+    assert verdicts(tmp_path) == [("fail", "submodule-missing")]
+
+
 def test_an_archive_is_sound_only_if_it_has_the_submodules_files(origin):
     shutil.rmtree(origin.project / ".git")
     assert verdicts(origin.project, ["make"]) == []

@@ -13,6 +13,7 @@ from ..case import Case
 from ..change import Advice
 from ..culprit import failed_invocation, failed_language
 from ..plan import Plan
+from ..scripts import mentions
 from ..steps.install import Install, conda_command, toolchain_prefix
 from ..switching import switch_plan
 
@@ -58,11 +59,21 @@ def _in_use(case: Case) -> Compiler | None:
 def _of_failed_job(case: Case) -> Compiler | None:
     """For builds that do not say beforehand, such as setuptools."""
     job = failed_invocation(case)
-    program = os.path.realpath(case.build.which(job.words[0]) or "") if job else ""
+    name = job.words[0] if job else _makes_own(case)
+    program = os.path.realpath(case.build.which(name) or "") if name else ""
     for compiler in case.facts.compilers:
         if program in (os.path.realpath(path) for path in (compiler.cc, compiler.cxx) if path):
             return compiler
     return None
+
+
+def _makes_own(case: Case) -> str | None:
+    """For makefiles too involved to follow, unless they choose a compiler themselves."""
+    build = case.build
+    if build.system != "make" or mentions(build, r"(?m)^(export +)?(CC|CXX)\s*:*=\s*[\w/]"):
+        return None
+    asked = case.variables | dict(word.partition("=")[::2] for word in build.call.values(""))
+    return asked.get("CXX") or asked.get("CC") or "cc"
 
 
 def _target(case: Case) -> str:
@@ -84,15 +95,23 @@ def _others(case: Case) -> list[Compiler]:
     missing = case.cause_id == "compiler-missing"
 
     def is_new(compiler: Compiler) -> bool:
-        same = (os.path.realpath(each.path) == os.path.realpath(compiler.path) for each in roles)
-        return missing or not roles or not all(same)
+        return missing or not roles or not all(_is_same(each, compiler) for each in roles)
 
     target = _target(case)
     suited = (each for each in case.facts.compilers if foreign_target(each.path) == target)
     whole = (each for each in suited if each.cc and each.cxx and is_new(each))
     family = current.family if current else "gcc"
     newest = sorted(whole, key=lambda each: numbers(each.version), reverse=True)
-    return sorted(newest, key=lambda each: (each.origin == "conda", each.family != family))
+    ordered = sorted(newest, key=lambda each: (each.origin == "conda", each.family != family))
+    if case.cause_id == "compiler-too-old" and not failed_invocation(case):
+        # No trial will tell, and only within a family is it known which is the newer.
+        ordered.sort(key=lambda each: each.family != family)
+    return ordered
+
+
+def _is_same(used: Compiler, other: Compiler) -> bool:
+    """A build without C++ knows only the C driver."""
+    return os.path.realpath(used.path) in (os.path.realpath(p) for p in (other.cc, other.cxx) if p)
 
 
 def _may_help(case: Case, compiler: Compiler) -> bool:

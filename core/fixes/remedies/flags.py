@@ -112,4 +112,7 @@ def _maker_of_objects(case: Case) -> Build | None:
     objects = named_objects("\n".join((failure.text, *failure.context)), link.cwd, case)
     if objects:
         return build_holding(case, objects[0])
-    return None if ".a(" in failure.text else owner(case)
+    # An archive that has gone was made in a temporary folder, as pip's backends do.
+    archives = re.findall(r"([^\s:]+\.a)\(", failure.text)
+    is_ready_made = any(os.path.exists(os.path.join(link.cwd, each)) for each in archives)
+    return None if is_ready_made else owner(case)

@@ -42,7 +42,10 @@ def _libraries(case: Case, link: Invocation | None) -> list[str]:
     symbol = case.detail("symbol")
     if link is None or symbol is None:
         return []
-    paths = list(islice(defining(symbol, link, case.build.environment), _MOST_OFFERED))
+    used = case.facts.used.toolkit
+    toolkits = [used] if used else case.facts.toolkits[:1]
+    more = [f"{each.root}/{name}" for each in toolkits for name in ("lib64", "lib")]
+    paths = list(islice(defining(symbol, link, case.build.environment, more), _MOST_OFFERED))
     own = [path for path in paths if inside(path, case.build.build_folder)]
     return own if paths == own or is_defined_in_sources(symbol, case.project_root) else paths
 
@@ -70,7 +73,7 @@ def _plan(case: Case, link: Invocation | None, path: str) -> Plan | None:
         usual = plan(lambda each: each.add_libraries(words), first=first, words=words[:1])
         if usual and has_its_way(case, usual, words):
             return usual
-        return by_wrapper(case, plan, words, first)
+        return by_wrapper(case, plan, words, first, links="")
     # The build makes this library, so only the one target may depend on it.
     target = re.search(rf"CMakeFiles/({_PLAIN}?)\.dir/", " ".join(link.words) if link else "")
     if target and has_the_last_word(build):
@@ -82,7 +85,8 @@ def _plan(case: Case, link: Invocation | None, path: str) -> Plan | None:
         ]
         include, setting = after_the_project(build, f"links {target[1]} with it", commands)
         return plan(lambda each: setting if each is build else None, first=[*first, include])
-    return plan(partial(_for_one_target, job=job, words=words), first=first)
+    usual = plan(partial(_for_one_target, job=job, words=words), first=first)
+    return usual or by_wrapper(case, plan, words, first, links=job)
 
 
 def _for_one_target(build: Build, job: str, words: tuple[str, ...]) -> Setting | None:

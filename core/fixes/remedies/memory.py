@@ -1,4 +1,4 @@
-"""Runs fewer jobs at once after one was killed for memory."""
+"""Runs fewer jobs at once after one was killed for memory, or ran too early."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,11 @@ from .stale import setting_aside_truncated
 
 
 def fewer_jobs(case: Case) -> Iterator[Plan]:
+    if case.cause_id == "parallel-race":
+        step = store(case, (Override("jobs", "", "1"),))
+        caution = "The build files still lack the dependency."
+        yield Plan("fewer-jobs", "Build with 1 job", (step,), "only what is left", caution=caution)
+        return
     limits, asked = case.facts.limits, case.build.jobs()
     if asked == 1:
         advice = Advice("Free some memory or add swap, or compile that file with less: -O1, no -g")

@@ -2,21 +2,35 @@
 
 from collections.abc import Iterator
 
+from ...machine.compatibility import takes_standard
 from ..adjust import plan_for, plan_of_edits
 from ..case import Case
 from ..culprit import owner
 from ..flagging import flag_plan
 from ..plan import Plan
-from ..standards import needed_standard, scripts_decide
+from ..standards import Standard, needed_standard, scripts_decide
 from ..steps.provide import Provide
 
 _ID = "language-standard"
+_NEXT = {"11": 14, "14": 17, "17": 20, "20": 23}
 
 
 def language_standard(case: Case) -> Iterator[Plan]:
-    standard, build = needed_standard(case, case.facts.used.cxx), owner(case)
+    compiler = case.facts.used.cxx
+    standard = needed_standard(case, compiler)
     if standard is None:
         return
+    yield from _plans(case, standard)
+    # The file's other errors may call for a later one still.
+    errors = [line for line in case.failure.job_output if "error" in line] if case.failure else []
+    later = _NEXT.get(standard.number)
+    is_raised = compiler and standard.is_beyond(compiler) and len(errors) > 1
+    if is_raised and compiler and later and takes_standard(compiler, later):
+        yield from _plans(case, needed_standard(case, compiler, f"c++{later}") or standard)
+
+
+def _plans(case: Case, standard: Standard) -> Iterator[Plan]:
+    build = owner(case)
     title, rebuilds = f"Compile as {standard.label}", "every file that had the old standard"
     if build.system in ("cmake", "meson"):
         by_option = plan_for(

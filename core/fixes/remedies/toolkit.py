@@ -13,8 +13,10 @@ from ...machine.facts import Compiler, Toolkit
 from ..adjust import plan_for
 from ..case import Case
 from ..culprit import Invocation, failed_invocation, owner
+from ..flagging import flag_plan
 from ..gencodes import in_words, stand_ins, with_stand_ins
 from ..plan import Plan
+from ..scripts import mentions
 from ..switching import with_host
 
 _MOST_OFFERED = 4
@@ -23,9 +25,23 @@ _MOST_OFFERED = 4
 def switch_toolkit(case: Case) -> Iterator[Plan]:
     current = case.facts.used.toolkit
     here = _ordinal(current) if current else 10_000
-    fitting = [each for each in case.facts.toolkits if _may_help(case, each)]
+    by_root = {os.path.realpath(each.root): _unwrapped(each) for each in case.facts.toolkits}
+    fitting = [each for each in by_root.values() if _may_help(case, each)]
     nearest = sorted(fitting, key=lambda each: abs(_ordinal(each) - here))
     yield from filter(None, (_plan(case, each) for each in nearest[:_MOST_OFFERED]))
+
+
+def _unwrapped(toolkit: Toolkit) -> Toolkit:
+    """Builds take the folder above nvcc's for the toolkit, and the nvcc on PATH may be a script."""
+    own = os.path.join(toolkit.root, "bin/nvcc")
+    above = os.path.dirname(os.path.dirname(toolkit.nvcc))
+    is_elsewhere = os.path.isfile(own) and not os.path.samefile(above, toolkit.root)
+    return replace(toolkit, nvcc=own) if is_elsewhere else toolkit
+
+
+def _is_in_use(case: Case, toolkit: Toolkit) -> bool:
+    used = case.facts.used.toolkit
+    return used is not None and os.path.samefile(used.root, toolkit.root)
 
 
 def _ordinal(toolkit: Toolkit) -> int:
@@ -36,7 +52,7 @@ def _ordinal(toolkit: Toolkit) -> int:
 def _may_help(case: Case, toolkit: Toolkit) -> bool:
     used, driver = case.facts.used, case.facts.gpus.driver_cuda
     unfound = case.cause_id == "cuda-toolkit-missing"
-    if used.toolkit and not unfound and os.path.samefile(used.toolkit.nvcc, toolkit.nvcc):
+    if not unfound and _is_in_use(case, toolkit):
         return False
     if (wanted := case.detail("architecture")) and wanted not in toolkit.architectures:
         return False
@@ -50,7 +66,9 @@ def _may_help(case: Case, toolkit: Toolkit) -> bool:
 
 
 def _plan(case: Case, toolkit: Toolkit) -> Plan | None:
-    used, host = case.facts.used, None
+    used, host, job = case.facts.used, None, failed_invocation(case)
+    if job and not job.is_nvcc and _changes_nothing(case, toolkit):
+        return None if job.links and not case.detail("header") else _headers(case, toolkit, job)
     if used.cuda_host and accepts_host(toolkit, used.cuda_host) is False:
         host = next((each for each in case.facts.compilers if _can_host(toolkit, each)), None)
         if host is None:
@@ -75,7 +93,6 @@ def _plan(case: Case, toolkit: Toolkit) -> Plan | None:
         job = job._replace(words=tuple(words)).run_by(toolkit.nvcc)
         return with_host(job, host.path) if host else job
 
-    job = failed_invocation(case)
     title = f"Build with {toolkit.label}" + (f" and {host.label}" if host else "")
     plan = plan_for(
         case,
@@ -88,6 +105,20 @@ def _plan(case: Case, toolkit: Toolkit) -> Plan | None:
     )
     changes = in_words(swaps)
     return plan and replace(plan, caution=changes and f"It builds for architecture {changes}.")
+
+
+def _changes_nothing(case: Case, toolkit: Toolkit) -> bool:
+    """For the host compiler, which finds a toolkit only where the build files point it."""
+    build = owner(case)
+    if build.system == "make":
+        return not mentions(build, r"\$[({]CUDA_(HOME|PATH|ROOT)\b|nvcc\)|\$[({]NVCC\b")
+    return _is_in_use(case, toolkit)
+
+
+def _headers(case: Case, toolkit: Toolkit, job: Invocation) -> Plan | None:
+    flags = tuple(f"-I{folder}" for folder in toolkit.include_folders)
+    title = f"Compile with the headers of {toolkit.label}"
+    return flag_plan(case, "switch-toolkit", title, [job.language], flags)
 
 
 def _can_host(toolkit: Toolkit, compiler: Compiler) -> bool:

@@ -75,6 +75,12 @@ def wrapper(
     return "".join(f"{line}\n" for line in ("#!/bin/sh", first, call) if line)
 
 
-def stand_in(compiler: str, after: Sequence[str] = ()) -> str:
-    """It takes itself off PATH, where a compiler that is really ccache would find it again."""
-    return wrapper(compiler, after=after, first='PATH=${PATH#*"${0%/*}":}')
+def stand_in(compiler: str, after: Sequence[str] = (), links: str | None = None) -> str:
+    """It takes itself off PATH, where a compiler that is really ccache would find it again.
+    With `links`, only the link of that file gets `after`; or every link, if it is empty."""
+    lines, plain = ['PATH=${PATH#*"${0%/*}":}'], f'exec {shlex.quote(compiler)} "$@"'
+    if links:
+        lines.append(f'case " $* " in *{shlex.quote(f" -o {links} ")}*) ;; *) {plain};; esac')
+    elif links is not None:
+        lines.append(f"for word; do case $word in -[cSEM]|-MM|-fsyntax-only) {plain};; esac; done")
+    return wrapper(compiler, after=after, first="\n".join(lines))

@@ -1,7 +1,6 @@
 """Configures a copy of the sources, since configuring often writes among them."""
 
 import os
-import re
 import threading
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from msgspec.structs import replace
 from ...buildsystems.answers import Setting
 from ...buildsystems.build import Build
 from ...buildsystems.folder import build_folder
-from ...diagnosis.diagnose import diagnose
 from ..case import Case
 from ..change import Change
 from ..commands import Outcome, run_command
@@ -20,6 +18,7 @@ from ..products import configured_state
 from ..reconfigure import configure_step
 from ..steps.edit import EditFile
 from ..steps.provide import Provide
+from .job import fixes_for, got_past, subjects
 from .mirror import Mirror, TooLargeError
 
 # No download and no entry in ~/.cmake may come of a trial.
@@ -85,16 +84,9 @@ def _verdict(outcome: Outcome, case: Case, mirror: Mirror) -> Verdict:
     if outcome.passed:
         return Verdict("passed")
     outcome = outcome._replace(output=outcome.output.replace(mirror.root, ""))
-    complaint, findings = outcome.complaint(), outcome.findings()
-    fixes = diagnose(findings.failures[0], findings).fixes if findings.failures else ()
-    same_kind = case.cause and set(fixes) & set(case.cause.fixes)
+    complaint = outcome.complaint()
+    same_kind = case.cause and fixes_for(outcome) & set(case.cause.fixes)
     old = (case.failure.message or case.failure.text) if case.failure else ""
-    if same_kind or old == complaint or _subjects(old) & _subjects(complaint):
+    if same_kind or old == complaint or subjects(old) & subjects(complaint):
         return Verdict("failed", complaint)
-    return Verdict("untried", f"it gets past this error, and stops at: {complaint}")
-
-
-def _subjects(message: str) -> set[str]:
-    """What it quotes. Another compiler refuses the same flag or value in other words."""
-    quoted = re.findall(r"[‘'\"`]([^\s‘’'\"`]{3,})[’'\"`]", message)
-    return {part for text in quoted for part in text.split("=") if part}
+    return got_past(outcome)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from ...diagnosis.diagnose import diagnose
 from ..case import Case
 from ..commands import Outcome, run_command
 from ..culprit import Invocation, failed_invocation
@@ -59,8 +60,37 @@ def verdict(
     message = (case.failure.message or case.failure.text) if case.failure else ""
     alike = difflib.SequenceMatcher(None, message[:300], unchanged.complaint()[:300]).ratio() > 0.6
     if unchanged.passed or alike or message in unchanged.output:
+        if _gets_past(outcome, unchanged, message, case):
+            return got_past(outcome)
         return Verdict("failed", outcome.complaint())
     return Verdict("untried", f"the job cannot be repeated by itself: {unchanged.complaint()}")
+
+
+def got_past(outcome: Outcome) -> Verdict:
+    return Verdict("untried", f"it gets past this error, and stops at: {outcome.complaint()}")
+
+
+def fixes_for(outcome: Outcome) -> set[str]:
+    findings = outcome.findings()
+    return set(diagnose(findings.failures[0], findings).fixes if findings.failures else ())
+
+
+def subjects(message: str) -> set[str]:
+    """What it quotes. Another compiler refuses the same flag or value in other words."""
+    quoted = re.findall(r"[‘'\"`]([^\s‘’'\"`]{3,})[’'\"`]", message)
+    return {part for text in quoted for part in text.split("=") if part}
+
+
+def _gets_past(outcome: Outcome, unchanged: Outcome, old: str, case: Case) -> bool:
+    """The new error must not be of the change's making: it was there before, or is a known fault
+    of another kind."""
+    new = outcome.complaint()
+    if old in outcome.output or subjects(old) & subjects(new):
+        return False
+    fixes = fixes_for(outcome)
+    return bool(fixes) and (
+        new in unchanged.output or fixes.isdisjoint(case.cause.fixes if case.cause else ())
+    )
 
 
 def without_outputs(words: tuple[str, ...]) -> list[str]:
