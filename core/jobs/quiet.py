@@ -5,8 +5,9 @@ import re
 import termios
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from .processes import Process
+from .processes import Process, read_process
 
 _STALLED_SECONDS = 30.0
 _PROMPT_SECONDS = 0.5
@@ -53,15 +54,24 @@ def _is_reading_a_line(terminal: int) -> bool:
 
     A relay such as `docker run -it` reads all the time, but not in line mode.
     """
-    if os.major(terminal) != _FIRST_PTY_MAJOR:
-        return False
-    with suppress(OSError, termios.error):
-        flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
-        descriptor = os.open(f"/dev/pts/{os.minor(terminal)}", flags)
+    with suppress(OSError, termios.error), _opened(terminal) as pty:
         try:
-            os.read(descriptor, 0)
+            os.read(pty.fileno(), 0)
         except BlockingIOError:
-            return bool(termios.tcgetattr(descriptor)[3] & termios.ICANON)
-        finally:
-            os.close(descriptor)
+            return bool(termios.tcgetattr(pty)[3] & termios.ICANON)
     return False
+
+
+def hides_typing(session: int) -> bool:
+    """Whether a build has turned its terminal's echo off, as for a password."""
+    if leader := read_process(session):
+        with suppress(OSError, termios.error), _opened(leader.terminal) as pty:
+            return not termios.tcgetattr(pty)[3] & termios.ECHO
+    return False
+
+
+def _opened(terminal: int) -> BinaryIO:
+    if os.major(terminal) != _FIRST_PTY_MAJOR:
+        raise FileNotFoundError("not a pty")
+    flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+    return os.fdopen(os.open(f"/dev/pts/{os.minor(terminal)}", flags), "rb", buffering=0)

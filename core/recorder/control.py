@@ -35,19 +35,6 @@ def adjust_jobs(run: Run, change: int) -> None:
     _send(run, {"jobs": change})
 
 
-def hides_typing(run: Run) -> bool:
-    """Whether the build has turned its terminal's echo off."""
-    import termios
-
-    import psutil
-
-    with suppress(OSError, IndexError, psutil.Error, termios.error):
-        name = psutil.Process(run.marks()[-1].session).terminal() if run.is_local else None
-        with open(os.open(name or "", os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)) as terminal:
-            return not termios.tcgetattr(terminal)[3] & termios.ECHO
-    return False
-
-
 def pause(run: Run, seconds: float, also: Sequence[int] = ()) -> list[int]:
     """Sleeps, but not past the end of the run. Returns those of `also` that became readable."""
     try:

@@ -135,7 +135,10 @@ class RunSession(Session):
         control.type_in(self.replay.run, text.encode(errors="replace"))
 
     def hides_typing(self) -> bool:
-        return control.hides_typing(self.replay.run)
+        from ..jobs.quiet import hides_typing
+
+        run = self.replay.run
+        return run.is_local and any(hides_typing(mark.session) for mark in run.marks()[-1:])
 
     def resize(self, columns: int, rows: int) -> None:
         self.terminal = self.terminal._replace(rows=rows, columns=columns)

@@ -1,9 +1,14 @@
 """Detached runs, several viewers, one build a folder, and the end-of-build command."""
 
 import os
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 from buildmedic.core.analysis.text import plain_text
+from buildmedic.core.recorder.launch import Terminal
+from buildmedic.core.session.replay import Replay
+from buildmedic.core.session.runs import RunSession
 from support.projects import buildmedic, buildmedic_json, eventually, write_files, write_settings
 from support.running import (
     AT_GATE,
@@ -116,3 +121,12 @@ def test_a_good_build_that_nobody_watched_is_compared_with_later(tmp_path):
     eventually(latest_run().facts_path.exists)
     changed = buildmedic("doctor", cwd=tmp_path, env={**os.environ, "CXX": program("clang++")})
     assert "at the last good build" in changed.stdout
+
+
+def test_echo_is_seen_to_be_off_in_each_new_terminal(tmp_path):
+    for script, is_hidden in ("true", False), ("stty -echo", True), ("stty -echo", True):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        printed(run := detached(f"{script}; echo ready; {AT_GATE}", folder), "ready")
+        assert RunSession(Replay.of(run), Terminal()).hides_typing() == is_hidden
+    for folder in tmp_path.iterdir():
+        (folder / "gate").touch()
