@@ -11,7 +11,7 @@ demo: $(VENV)/.has-demo
 	@$(VENV)/bin/buildmedic demo
 
 test: $(VENV)/.has-test
-	$(VENV)/bin/pytest -q -n auto --maxprocesses 8 --dist worksteal
+	$(VENV)/bin/pytest -q -n 4 --dist worksteal
 
 lint: $(VENV)/.has-lint
 	$(VENV)/bin/ruff check .
