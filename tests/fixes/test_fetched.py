@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from buildmedic.core.buildsystems.cmakefolder.fetched import fetched_sources
 from support.fixing import Project, cmake_lists
 from support.repositories import commit, git
 from support.tools import toolchain
@@ -57,6 +58,13 @@ def test_a_clone_stays_in_place(tmp_path, body, place, take, minimum):
     assert has_the_work(clone) and git(clone, "log", "--all", "--", "committed.txt")
     assert (clone / "later.txt").exists()
     assert not (project.folder / "build/.buildmedic-aside").exists()
+
+
+def test_downloads_kept_outside_the_build_folder_are_found(tmp_path):
+    (tmp_path / "shared/d-src").mkdir(parents=True)
+    cache = f"FETCHCONTENT_BASE_DIR:PATH={tmp_path}/shared\n"
+    Project(tmp_path, {"build/CMakeCache.txt": cache})
+    assert fetched_sources(f"{tmp_path}/build", str(tmp_path)) == (f"{tmp_path}/shared/d-src",)
 
 
 def test_an_archive_that_is_unpacked_again_comes_back(tmp_path):

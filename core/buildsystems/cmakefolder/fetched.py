@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain
 from pathlib import Path
 
 from ...files import read_text
@@ -21,10 +22,10 @@ def fetched_sources(folder: str, source: str) -> tuple[str, ...]:
     homes = (("CMAKE_CACHEFILE_DIR", folder), ("CMAKE_HOME_DIRECTORY", source))
     moves = [(cached[name], new) for name, new in homes if name in cached]
     found: set[str] = set()
-    for parent, folders, files in os.walk(folder):
-        downloads = [name for name in folders if name.endswith("-src")]
-        if os.path.basename(parent) == "_deps":
-            found.update(os.path.join(parent, name) for name in downloads)
+    base = _moved(cached.get("FETCHCONTENT_BASE_DIR", ""), moves)  # it may lie elsewhere
+    for parent, folders, files in chain(os.walk(folder), os.walk(base)):
+        if parent == base or os.path.basename(parent) == "_deps":
+            found.update(os.path.join(parent, name) for name in folders if name.endswith("-src"))
         folders[:] = [n for n in folders if not re.fullmatch(r"\..*|.*(\.dir|-src)", n)]
         for name in filter(_SCRIPT.fullmatch, files):
             named = map("".join, re.findall(_DELETED, read_text(parent, name)))

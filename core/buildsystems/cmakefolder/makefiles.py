@@ -27,6 +27,7 @@ class _Rules:
         self.prerequisites: dict[str, list[str]] = {}
         self.with_recipe: set[str] = set()
         for target, prerequisite, recipe in _RULE.findall(text.replace("\\ ", " ")):
+            target = target.rstrip(" ")
             needed = self.prerequisites.setdefault(target, [])
             if recipe:
                 self.with_recipe.add(target)
@@ -75,7 +76,8 @@ class GeneratedMakefiles:
 
     def job_command(self, job: str) -> JobCommand | None:
         owner = re.match(r"(.*?CMakeFiles/[^/]+\.dir)/", job)
-        rule = "\n" + job.replace(" ", "\\ ") + ":"
+        # CMake writes `a :`, lest one letter be taken for a drive.
+        rule = "\n" + job.replace(" ", "\\ ") + (" :" if len(job) == 1 else ":")
         for target in [owner[1]] if owner else self._target_folders(list(self._top.prerequisites)):
             if rule in read_text(self.folder, target, "build.make"):
                 call = Call("make", ("-f", f"{target}/build.make"), self.folder)
