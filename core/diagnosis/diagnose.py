@@ -84,6 +84,7 @@ def parallel_race(failure: Failure) -> Cause:
             "The same build passed with one job at a time.",
         ),
         details=details,
+        fixes=("fewer-jobs",),
     )
 
 

@@ -61,11 +61,11 @@ class Inquiry:
         findings = self._reading.findings
         is_surveyed = self._advance_survey(findings, shows_machine)
         figured = self._advance_figures()
-        needs_survey = bool(findings.failures or findings.remarks)
+        needs_survey = bool(findings.failures or findings.remarks or run.request.recheck_of)
         settled = self._reading.finished and bool(figured) and (is_surveyed or not needs_survey)
         self._diagnose(findings)
         if is_surveyed:
-            self._plan(settled)
+            self._plan(settled, figured.unrepeated if figured else None)
         trials, record, elapsed = self._trials, self.survey.record, run.duration()
         trying = bool(trials and trials.are_running)
         self._last = Snapshot(
@@ -129,7 +129,8 @@ class Inquiry:
         failures = min(len(findings.failures), 2)
         moment = (self.run.current_step(), self._reading.finished, failures)
         is_unseen = self._has_ended and self.survey.record and not shows_machine
-        has_nothing_to_explain = self._status != "failed" and not (failures or findings.remarks)
+        may_have_fault = failures or findings.remarks or self.run.request.recheck_of
+        has_nothing_to_explain = self._status != "failed" and not may_have_fault
         is_needless = has_nothing_to_explain and (self._surveys_only_failures or is_unseen)
         if moment == self._surveyed or is_needless:
             return True
@@ -155,9 +156,9 @@ class Inquiry:
         remarks = findings.remarks if self._status == "passed" else ()
         self._remark = explained(self.run, remarks[0], findings, self.survey) if remarks else None
 
-    def _plan(self, settled: bool) -> None:
+    def _plan(self, settled: bool, unrepeated: Problem | None) -> None:
         """Trials wait for the end: they would slow the build, whose first error may yet change."""
-        problem, case = self._problem or self._remark, self.survey.case
+        problem, case = self._problem or unrepeated or self._remark, self.survey.case
         basis = problem and case and (problem.log_line, problem.cause.rule, id(case), settled)
         if basis == self._planned:
             return

@@ -85,3 +85,12 @@ def test_the_demo_plays_a_chain_of_two_fixes_and_leaves_nothing(tmp_path):
     assert "buildmedic: passed" in done.stderr
     assert not list(tmp_path.iterdir())
     assert not Path(os.environ["XDG_STATE_HOME"]).exists()
+
+
+def test_after_a_confirmed_race_the_same_command_can_be_made_to_pass(tmp_path):
+    write_files(tmp_path, {**RACE, "use.c": '#include "gen.h"\n'})
+    buildmedic("make", "-j2", cwd=tmp_path)
+    buildmedic("recheck", cwd=tmp_path)
+    assert buildmedic("fix", "fewer-jobs", "--yes", cwd=tmp_path).returncode == 0
+    (tmp_path / "gen.h").unlink()
+    assert buildmedic("make", "-j2", cwd=tmp_path).returncode == 0

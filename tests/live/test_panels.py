@@ -65,6 +65,6 @@ async def test_every_screen_survives_tiny_and_odd_sizes(tmp_path):
             await view.press(keys)
             for size in (1, 1), (9, 30), (150, 3), NARROW:
                 await view.pilot.resize_terminal(*size)
-                assert len(view.rows()) == size[1]
+                await view.until(lambda height=size[1]: len(view.rows()) == height)
             await view.press("escape")
         await view.sees("main.cc:2:10", "q quit")

@@ -42,6 +42,8 @@ class LiveApp(TerminalApp[None]):
         await super().on_event(event)
 
     def on_live_app_new_frame(self, message: NewFrame) -> None:
+        if not self.is_running:
+            return  # the widgets are being taken down
         self.dashboard.show(message.frame)
         for notice in message.frame.snapshot.notices:
             self.notify(notice, timeout=10)
