@@ -89,6 +89,17 @@ def small_log(folder: Path) -> Row:
     return Row("20 kB", times["ours"] * 1000, "ms", "python -c pass", times["python"] * 1000, 10)
 
 
+def usual_logs(folder: Path) -> Iterator[Row]:
+    log = folder / "usual.log"
+    for megabytes in 2, 20:
+        logs.write_mixed(log, megabytes * logs.MEGABYTE)
+        commands = {"text": [BUILDMEDIC, "explain"], "JSON": [BUILDMEDIC, "--json", "explain"]}
+        contenders = {**commands, "grep": GREP}
+        times = medians({name: partial(seconds, *one, log) for name, one in contenders.items()})
+        for form in commands:
+            yield Row(f"{megabytes} MB, {form}", times[form], "s", "grep -ciE", times["grep"])
+
+
 def long_line(folder: Path) -> Iterator[Row]:
     log = folder / "line.log"
     with log.open("wb") as file:
@@ -118,6 +129,7 @@ def measure() -> Iterator[Row]:
         yield from large_log("mixed", logs.write_mixed, 1, folder)
         yield from large_log("warning-heavy", logs.write_warnings, 3, folder)
         yield from large_log("nothing but errors", logs.write_errors, None, folder)
+        yield from usual_logs(folder)
         yield small_log(folder)
         yield from long_line(folder)
         if labelled := os.environ.get("LABELLED_LOGS"):

@@ -34,6 +34,7 @@ def measure() -> Iterator[Row]:
         yield from bandwidth(log)
         yield from idling(folder)
         yield from opening(log)
+        yield from attaching(log)
         yield from one_huge_line(folder)
 
 
@@ -199,6 +200,24 @@ def opening(log: Path) -> Iterator[Row]:
     yield Row("view's memory on that log", max(peaks), "MB", limit=80)
     grep = run_once(["grep", "-ci", "the_needle", log], stdout=subprocess.PIPE).seconds
     yield Row("search through 200 MB", statistics.median(searches), "s", "grep -ci", grep)
+
+
+def attaching(log: Path) -> Iterator[Row]:
+    """To a build that is still running, until its error is pinned."""
+    for megabytes in 2, 20, 200:
+        script = f"tail -c {megabytes}000000 {log.name}; touch written; sleep 600"
+
+        def attach(script: str = script) -> float:
+            (written := log.with_name("written")).unlink(missing_ok=True)
+            run_once([BUILDMEDIC, "--detach", "sh", "-c", script], cwd=log.parent)
+            while not written.exists():
+                time.sleep(0.2)
+            start = time.perf_counter()
+            with terminal(log.parent, BUILDMEDIC, "attach") as child:
+                child.expect_exact("First error")
+                return time.perf_counter() - start
+
+        yield Row(f"attach to a run of {megabytes} MB", medians({"ours": attach}, 3)["ours"], "s")
 
 
 def one_huge_line(folder: Path) -> Iterator[Row]:
