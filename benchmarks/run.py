@@ -12,15 +12,19 @@ def available() -> list[str]:
     return [file.stem for file in files if "\ndef measure(" in file.read_text()]
 
 
+def rounded(number: float) -> str:
+    return f"{number:,.0f}" if number >= 999.5 else f"{number:.3g}"
+
+
 def cells(row: Row) -> list[str]:
     figure = row.ours if row.theirs is None else row.ours / row.theirs
     peer = ratio = target = ""
     if row.theirs is not None:
-        peer, ratio = f"{row.peer}: {row.theirs:.3g} {row.unit}", f"{figure:.3g}x"
+        peer, ratio = f"{row.peer}: {rounded(row.theirs)} {row.unit}", f"{figure:.3g}x"
     if row.limit is not None:
         unit = f" {row.unit}" if row.theirs is None else "x"
         target = f"{row.limit:.3g}{unit}: {'met' if figure <= row.limit else '**missed**'}"
-    return [row.what, f"{row.ours:.3g} {row.unit}", peer, ratio, target]
+    return [row.what, f"{rounded(row.ours)} {row.unit}", peer, ratio, target]
 
 
 def main() -> None:

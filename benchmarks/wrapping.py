@@ -12,6 +12,8 @@ from harness import BUILDMEDIC, Row, have, medians, run_once, scratch
 from logs import write_mixed
 from projects import cmake_project
 
+from buildmedic.core.units import counted
+
 ENVIRONMENT = {"TERM": "xterm-256color"}
 
 
@@ -33,6 +35,13 @@ def live(command: list[str], cwd: Path, until: str) -> float:
     view.send("q")
     view.expect(pexpect.EOF)
     return seconds
+
+
+def in_pty(command: list[str]) -> float:
+    start = time.perf_counter()
+    child = pexpect.spawn(command[0], command[1:], dimensions=(40, 120), timeout=900)
+    child.expect(pexpect.EOF)
+    return time.perf_counter() - start
 
 
 def start_up(folder: Path) -> Iterator[Row]:
@@ -89,13 +98,15 @@ def real_build(folder: Path, files: int) -> Iterator[Row]:
 
     times = medians(
         {
-            "bare": lambda: from_clean(lambda: run_once(command).seconds),
-            "plain": lambda: from_clean(lambda: run_once([BUILDMEDIC, *command]).seconds),
+            "bare": lambda: from_clean(lambda: in_pty(command)),
+            "plain": lambda: from_clean(lambda: in_pty([BUILDMEDIC, "--plain", *command])),
             "live view": lambda: from_clean(lambda: live(command, folder, "PASSED")),
         },
-        rounds=3 if files > 10 else 7,
+        rounds=5 if files > 10 else 9,
     )
     bare = times.pop("bare")
     for view, ours in times.items():
         limit = 1.01 + 0.2 / bare
-        yield Row(f"building {files} files, {view}", ours, "s", "unwrapped", bare, limit)
+        yield Row(
+            f"a build of {counted(files, 'file')}, {view}", ours, "s", "unwrapped", bare, limit
+        )

@@ -17,8 +17,6 @@ from ..core.fixes.recovery import recover
 from .arguments import parse
 from .text.output import say, write_json
 
-_M_ARENA_MAX = -8
-
 
 def main() -> NoReturn:
     _prepare_streams()
@@ -57,12 +55,13 @@ def _prepare_streams() -> None:
 
 
 def _fit_address_space() -> None:
-    """Under `ulimit -v`, common on login nodes, glibc's 64 MB arena a thread would use it up."""
+    """Under `ulimit -v`, common on login nodes, threads' heaps and stacks would use it up."""
     if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] > 0:
-        import ctypes
         import threading
 
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        from .heap import use_one_heap
+
+        use_one_heap()
         threading.stack_size(2 << 20)
 
 

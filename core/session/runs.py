@@ -113,6 +113,10 @@ class RunSession(Session):
             notices=tuple(self._notices.popleft() for _ in range(len(self._notices))),
         )
 
+    def pause(self, seconds: float) -> None:
+        is_running = self._shown and self._shown.status == "running"
+        control.pause(self._inquiries[0].run, seconds if is_running else min(seconds, 0.02))
+
     def note_seen(self) -> None:
         if self._shown and not self.has_later_run:
             meanwhile.note_seen(self.replay.run, self._shown)
@@ -211,10 +215,6 @@ class RunSession(Session):
         from ..timings.timings import timings
 
         return timings(self.replay.run)
-
-    def _pause(self, seconds: float) -> None:
-        is_running = self._shown and self._shown.status == "running"
-        control.pause(self._inquiries[0].run, seconds if is_running else min(seconds, 0.02))
 
     def _next_request(self) -> Request:
         run = self.replay.run

@@ -43,11 +43,12 @@ class Session:
         pause = _SHORTEST_PAUSE
         while not is_enough(snapshot := self.snapshot()):
             if not snapshot.behind:
-                self._pause(pause)
+                self.pause(pause)
                 pause = min(_LONGEST_PAUSE, pause * 1.2)
         return snapshot
 
-    def _pause(self, seconds: float) -> None:
+    def pause(self, seconds: float) -> None:
+        """Sleeps, but not past the end of a running build."""
         time.sleep(seconds)
 
     def close(self) -> None:

@@ -8,13 +8,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...core.background import Task
 from ...core.logs.index import LogIndex
+from ...core.machine import limits
 from ...core.session.session import Session
 from ...core.session.snapshot import Snapshot
 
 _URGENT_SECONDS = 0.02
 _FRAME_SECONDS = 0.1
+# Ten frames a second take about 4% of a core, which a build on few cores would feel.
+_BUILDING_FRAME_SECONDS = min(max(0.8 / limits.cpus(), _FRAME_SECONDS), 0.4)
 _IDLE_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 60.0
 _REMOTE_RATE, _LOCAL_RATE = 15_000, 60_000  # bytes a second
 # The user's own scrolling counts as sent, but must not hold back the news for long.
 _LONGEST_GAP_SECONDS = 3.0
@@ -105,6 +110,7 @@ class Feed:
 
     def _follow(self) -> None:
         delivered: Frame | None = None
+        ending: Task[None] | None = None
         pause = _FRAME_SECONDS
         while not self._is_stopping:
             self._latest = frame = self._read()
@@ -116,11 +122,19 @@ class Feed:
                 self._is_drawing, self._notices, delivered = True, (), frame
                 receiver.deliver(frame)
             is_overdue = is_urgent and self._receiver and delivered is not frame
-            pause = _FRAME_SECONDS if is_busy else min(pause * 1.1, _IDLE_SECONDS)
+            is_building = frame.snapshot.status == "running"
+            if is_building and (not ending or ending.wait(0)):
+                ending = Task(self._wake_at_end)
+            briskly = _BUILDING_FRAME_SECONDS if is_building else _FRAME_SECONDS
+            pause = briskly if is_busy else min(pause * 1.1, _IDLE_SECONDS)
             seconds = _URGENT_SECONDS if is_overdue else pause
             if not frame.snapshot.behind and self._woken.wait(seconds):
                 self._woken.clear()
                 pause = _FRAME_SECONDS
+
+    def _wake_at_end(self) -> None:
+        self._session.pause(_LONGEST_WAIT_SECONDS)
+        self.wake()
 
     def _read(self) -> Frame:
         snapshot = self._session.snapshot()

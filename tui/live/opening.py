@@ -1,22 +1,18 @@
 """Opens the live view on a session. The log is already being read while Textual is imported."""
 
-import ctypes
 import gc
 import sys
 
 from ...core.session.session import Session
+from ..heap import use_one_heap
 from .feed import Feed
-
-_M_ARENA_MAX = -8
 
 
 def show(session: Session) -> None:
     """Runs until the user leaves."""
     # A key should not wait long for the analysis to give the interpreter up.
     sys.setswitchinterval(0.001)
-    # glibc gives each thread a heap of its own, and keeps it at its largest.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_ARENA_MAX, 1)
+    use_one_heap()
     feed = Feed(session)
     # Imports make many objects and no garbage; collections need never look at those.
     gc.disable()
