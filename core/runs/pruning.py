@@ -20,7 +20,8 @@ def prune(keep_days: float, keep_bytes: int, spare: Run) -> None:
         with suppress(OSError):
             files = [entry.stat() for entry in os.scandir(run.folder)]
             total += sum(file.st_size for file in files)
-            expired = max((file.st_mtime for file in files), default=0) < oldest
+            # An empty folder may be a run that is just being made.
+            expired = max(file.st_mtime for file in files or [run.folder.stat()]) < oldest
             if (expired or total > keep_bytes) and run.id != spare.id and _may_go(run, expired):
                 shutil.rmtree(run.folder)
 

@@ -132,6 +132,9 @@ class Watcher:
     def _matters(self, change: Change) -> bool:
         if self._inputs is None or change.path in self._inputs:
             return True
+        # The inputs may have been read from a folder that was half deleted already.
+        if self._output and not os.path.isdir(self._output):
+            return True
         # A wildcard in the build files may take in a new source.
         may_be_globbed = change.is_new or change.modified is None
         return (may_be_globbed or self._has_follow_up) and is_source(change.path)

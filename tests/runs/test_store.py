@@ -110,3 +110,10 @@ def test_a_damaged_latest_run_is_never_silently_passed_over(tmp_path, file):
     ended(latest)
     (latest.folder / file).write_text("")
     assert f"run {latest.id} is damaged" in buildmedic("explain", cwd=tmp_path).stderr
+
+
+def test_a_run_that_is_just_being_made_is_not_pruned():
+    spare = stored_run()
+    (being_made := runs_folder() / "20270101-110000-0000").mkdir()
+    prune(keep_days=30, keep_bytes=1, spare=spare)
+    assert being_made.exists()
