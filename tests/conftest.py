@@ -28,6 +28,9 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for name in (*INHERITED, *SESSION, "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
+    # The view draws in ASCII, and compilers translate, by the developer's locale otherwise.
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.delenv("LANGUAGE", raising=False)
     # To distcc this means no server at all. Unset, it would use the hosts of /etc/distcc.
     monkeypatch.setenv("DISTCC_HOSTS", "localhost")
     monkeypatch.setenv("GIT_CONFIG_COUNT", str(len(GIT_SETTINGS)))

@@ -27,7 +27,7 @@ def test_one_job_runs_however_small_the_budget_and_the_build_passes(tmp_path, to
         activity = activity_when(run, three_held)
         assert [job.held for job in activity.jobs] == [False, True, True, True]
         assert activity.describe() == "3 jobs held: to stay within the memory budget"
-        assert paused(run)
+        eventually(lambda: paused(run))
         (tmp_path / "gate").touch()
         assert ended(run) == "passed"
     assert len(list(tmp_path.glob("job?"))) == 4
@@ -81,7 +81,7 @@ def test_a_job_that_waits_for_a_held_one_does_not_deadlock(tmp_path):
 def test_none_stays_paused_when_the_recorder_is_killed(tmp_path, tool, victims):
     with building(hog_project(tmp_path), *TIGHT, program(tool), "-j4") as run:
         activity_when(run, three_held)
-        assert paused(run)
+        eventually(lambda: paused(run))
         recorder, supervisor = psutil.Process(run.recorder_pid), supervisor_of(run)
         if "supervisor" in victims:
             recorder.send_signal(signal.SIGSTOP)  # so that it cannot come to the rescue
