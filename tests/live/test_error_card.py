@@ -52,7 +52,7 @@ async def test_recheck_confirms_and_rebuild_clears_the_card(tmp_path):
         (tmp_path / "main.cc").write_text("int main() {}\n")
         await view.press("r")
         await view.sees("PASSED")
-        assert "First error" not in view.text()
+        await view.loses("First error")
 
 
 async def test_a_cmake_error_repeats_neither_its_message_nor_its_stack(tmp_path):

@@ -41,6 +41,8 @@ class Viewer:
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.text() for text in texts))
+        # Text is there at once, but the layout that goes with it comes a moment later.
+        await self.pilot.pause(0.05)
 
     async def loses(self, text):
         await self.until(lambda: text not in self.text())
