@@ -79,7 +79,7 @@ class RunSession(Session):
     def has_later_run(self) -> bool:
         return len(self._inquiries) > 1
 
-    def wait_for_run_after(self, run: Run) -> Run:
+    def wait_for_run_after(self, run: Run, say: Say) -> Run:
         """Sleeps until the watcher has started another."""
         while True:
             self._has_started.clear()
@@ -87,6 +87,8 @@ class RunSession(Session):
             if found := next(later, None):
                 return found
             self._has_started.wait(_CHECK_WATCHER_SECONDS)
+            while self._notices:
+                say(self._notices.popleft())
             if self.watching:
                 self.watching.raise_if_broken()
 

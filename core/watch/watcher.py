@@ -35,7 +35,7 @@ _SYSTEM_FOLDERS = (
 class Watcher:
     def __init__(self, request: Request, build: Build, ignore: tuple[str, ...], poll: bool) -> None:
         self.root = os.path.realpath(project_root(build.source_folder))
-        self._output = None if build.in_source else os.path.realpath(build.build_folder) + "/"
+        self._build_folder = os.path.realpath(build.build_folder)
         # What follows the build, such as tests, has inputs that no build system names.
         self._has_follow_up = request.steps[-1].name != "build"
         self._ignoring = Ignoring(self.root, build, ignore)
@@ -102,7 +102,7 @@ class Watcher:
             return None
         real_folder = cache(os.path.realpath)
         paths = (os.path.join(real_folder(os.path.dirname(p)), os.path.basename(p)) for p in named)
-        skipped = (*_SYSTEM_FOLDERS, *filter(None, [self._output]))
+        skipped = (*_SYSTEM_FOLDERS, *([] if build.in_source else [f"{self._build_folder}/"]))
         return frozenset(path for path in paths if not path.startswith(skipped))
 
     def is_calm(self) -> bool:
@@ -133,7 +133,7 @@ class Watcher:
         if self._inputs is None or change.path in self._inputs:
             return True
         # The inputs may have been read from a folder that was half deleted already.
-        if self._output and not os.path.isdir(self._output):
+        if not os.path.isdir(self._build_folder):
             return True
         # A wildcard in the build files may take in a new source.
         may_be_globbed = change.is_new or change.modified is None

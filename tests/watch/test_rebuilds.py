@@ -235,3 +235,14 @@ def test_setuptools_own_copies_cause_no_rebuild(tmp_path):
     write_files(tmp_path, {"setup.py": setup, "a/__init__.py": ""})
     with watching(tmp_path, sys.executable, "setup.py", "build") as watch:
         assert watch.settles_at(1).status == "passed"
+
+
+def test_inputs_read_from_a_vanishing_build_folder_hide_no_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr("buildmedic.core.watch.watcher.Watcher.inputs_of", lambda *_: frozenset())
+    write_files(tmp_path, {"CMakeLists.txt": "project(app NONE)", "a.c": ""})
+    subprocess.run(["cmake", "-B", "build", "-G", "Unix Makefiles"], cwd=tmp_path, check=True)
+    with watching(tmp_path, "make", "-C", "build") as watch:
+        watch.settles_at(1)
+        shutil.rmtree(tmp_path / "build")
+        (tmp_path / "a.c").write_text("edited")
+        assert watch.settles_at(2).triggers == ("a.c",)

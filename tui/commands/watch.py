@@ -41,5 +41,5 @@ def _watch_plainly(session: RunSession, run: Run, root: str) -> int:
         if interrupts.received:
             return 128 + interrupts.received
         say(f"watching {root}; Ctrl-C ends it")
-        run = session.wait_for_run_after(run)
+        run = session.wait_for_run_after(run, say)
         say(f"{phrases.triggers(run.request.triggers, whole=True)} changed")
