@@ -1,5 +1,6 @@
 """Lays variables, arguments and configure options over a step, wherever they belong."""
 
+import os
 from collections.abc import Sequence
 
 from ..runs.request import Step
@@ -44,4 +45,13 @@ def with_entries(call: Call, entries: Sequence[tuple[str, str]]) -> Call:
         if option.name == prefix and option.value.partition("=")[0].partition(":")[0] in names:
             del arguments[option.start : option.end]
     added = (f"{prefix}{name}={value}" for name, value in entries)
-    return call._replace(arguments=(*arguments, *added))
+    call = call._replace(arguments=(*arguments, *added))
+    return without_config_cache(call) if entries and call.tool == "configure" else call
+
+
+def without_config_cache(call: Call) -> Call:
+    """A configure script refuses any CC or CFLAGS but those in its cache, and repeats no check
+    that is cached. The last option counts, and the user's file stays as it is."""
+    if call.value("-C", "--config-cache", "--cache-file") in (None, os.devnull):
+        return call
+    return call.adding(f"--cache-file={os.devnull}")

@@ -44,7 +44,7 @@ TOOLS = {
         "--default-library --native-file --cross-file --optimization --ninja-args --suite "
         "--pkg-config-path --cmake-prefix-path --destdir",
     ),
-    "configure": Syntax(r"configure", "--prefix --host --build --target --srcdir"),
+    "configure": Syntax(r"configure", "--prefix --host --build --target --srcdir --cache-file"),
     "python": Syntax(
         r"(python|pypy|pip)[\d.]*t?|uv|pyproject-build|setup\.py",
         "-m -c -C -r -w -i -f -t -o -p -j --parallel --config-settings --config-setting "

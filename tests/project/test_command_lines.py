@@ -121,6 +121,15 @@ def test_a_change_beats_what_the_command_says(tmp_path):
     assert echo.arguments == ("done",)
 
 
+@pytest.mark.parametrize("cache", ["-C", "--config-cache", "--cache-file=a", "--cache-file a"])
+def test_configure_is_given_new_flags_without_its_cache(cache):
+    step = Step("build", ("sh", "-c", f"./configure {cache} && make"), "/")
+    assert amend(step, arguments=["V=1"]).command[2] == f"./configure {cache} && make V=1"
+    twice = amend(amend(step, entries=[("CFLAGS", "-O1")]), entries=[("LIBS", "-lm")])
+    added = "CFLAGS=-O1 --cache-file=/dev/null LIBS=-lm"
+    assert twice.command[2] == f"./configure {cache} {added} && make"
+
+
 def test_added_words_reach_the_program_as_text(tmp_path):
     make = write_files(tmp_path, {"make": '#!/bin/sh\nprintf "%s\\0" "$@"\n'}) / "make"
     make.chmod(0o755)

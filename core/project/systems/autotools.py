@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from ...base.files import read_text
-from ...command.amend import with_entries
+from ...command.amend import with_entries, without_config_cache
 from ...command.calls import Call
 from ...command.compiler import Language
 from ...command.make_flags import appending
@@ -85,8 +85,8 @@ class AutotoolsBuild(MakeBuild):
     def configure_step(self, setting: Setting) -> Step | None:
         script = os.path.join(self.source_folder, "configure")
         call = with_entries(Call(script, self._arguments(), ""), setting.entries)
-        if setting.forget and call.values("-C", "--config-cache", "--cache-file"):
-            call = call.adding(f"--cache-file={os.devnull}")
+        if setting.forget or setting.variables:
+            call = without_config_cache(call)
         variables = dict([*self.step.variables, *self.call.variables, *setting.variables])
         command = (as_typed_in(self.build_folder, script), *call.arguments)
         step = Step("configure", command, self.build_folder, tuple(variables.items()))
