@@ -54,6 +54,7 @@ def test_a_second_build_in_one_folder_is_refused_or_attached(tmp_path):
     refused = buildmedic("make", "-C", tmp_path, cwd="/")
     assert refused.returncode == 1
     assert f"buildmedic attach {run.id}" in refused.stderr
+    assert buildmedic("--then", "false", cwd=tmp_path).returncode == 1  # attaching would skip it
     assert buildmedic("true", cwd=tmp_path.parent).returncode == 0
     with at_terminal("--plain", "make", cwd=tmp_path) as asked, in_background(cwd=tmp_path) as bare:
         asked.expect_exact("Attach to it?")

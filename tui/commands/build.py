@@ -108,9 +108,9 @@ def _watch_plainly(session: RunSession, style: Style) -> int:
 def _join(busy: FolderBusyError, options: Namespace) -> int:
     from .runs import attach_to
 
-    is_bare = not (options.command or options.step or options.define or options.configure)
+    asked = options.command, options.step, options.then, options.define, options.configure
     question = f"A build is already running here (run {busy.run.id}). Attach to it?"
     can_ask = is_interactive() and not options.json
-    if options.detach or not (is_bare or (can_ask and agrees(question))):
+    if options.detach or (any(asked) and not (can_ask and agrees(question))):
         raise busy
     return attach_to(busy.run, options)
