@@ -10,13 +10,12 @@ import threading
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import TYPE_CHECKING, Literal
 
 from ..core.app.running.recording import escape_from_logout, inherited
 from ..core.base.background import Task
-from ..core.runs.folder import Run, UnreadableRunError
-from ..core.runs.secret_scanner import printed_secrets
+from ..core.runs.folder import Run
 from .relay import Interrupts, Relay, own_terminal
 from .requests import trial_wait
 from .terminal import announce_end
@@ -25,7 +24,7 @@ from .text.output import (
     Line,
     Piece,
     is_interactive,
-    known_secrets,
+    learn_secrets,
     say,
     write_json,
     write_lines,
@@ -68,13 +67,8 @@ def announce(run_id: str, as_json: bool) -> None:
 def open_run(run: Run, is_return: bool = False, secrets: Mapping[str, str] = {}) -> RunSession:
     from ..core.app.sessions.run_session import RunSession
 
-    _learn_secrets(run)
+    learn_secrets(run)
     return RunSession.of_stored_run(run, own_terminal(inherited()), is_return, secrets)
-
-
-def _learn_secrets(run: Run) -> None:
-    with suppress(UnreadableRunError):
-        known_secrets().update(printed_secrets(run))
 
 
 def explain_run(run: Run) -> Snapshot:
@@ -103,7 +97,7 @@ def follow_live(run: Run, open_session: Callable[[], RunSession]) -> int:
             return 0
         with closing(session):
             snapshot = session.wait_until(lambda now: now.run_id == run.id and now.is_read)
-        _learn_secrets(run)
+        learn_secrets(run)
     except Exception as error:
         # Whatever goes wrong in our own work, the build is still shown, and gives its exit code.
         _say_failure("the live view failed", error)
@@ -131,7 +125,7 @@ def follow_plain(
     analysis = Task(lambda: _analyse(open_session(), run, reporter, relay, is_hurried))
     relay.pass_through(tell_news)
     interrupts.restore()
-    _learn_secrets(run)
+    learn_secrets(run)
     # By a handler: a KeyboardInterrupt within Thread.join can mark a live thread as finished.
     hurry = Interrupts(signal.SIGINT)
     while not analysis.wait(_NEWS_SECONDS):

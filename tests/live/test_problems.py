@@ -21,6 +21,13 @@ def card(view):
     return view.text().partition("╭")[2].partition("╯")[0]
 
 
+async def test_the_file_of_copied_text_holds_no_secret(tmp_path):
+    async with viewing_log(tmp_path, b"a.c:1:1: error: no https://ada:Zq9abcd@x.invalid\n") as view:
+        await view.sees("1 error")
+        await view.press("y")
+        assert "//<redacted>@x.invalid" in (state_folder() / "copied.txt").read_text()
+
+
 async def test_the_card_the_list_and_copying_share_one_cursor(tmp_path):
     async with viewing_log(tmp_path, LOG.encode()) as view:
         await view.sees("2 errors · 1 warning", "1 of 3", "a.cc:7:41", "Key has no operator<")

@@ -10,12 +10,10 @@ from ...core.app.sessions.session import save_copied_text
 from ...core.app.snapshot import Diagnosis, Snapshot
 from ...core.base.errors import UserError
 from ..terminal import announce_end, passed_through
+from ..text.output import concealed, learn_secrets
 from .cursor import Cursor
 from .driver import send
-from .editor import (
-    editor_command,
-    run_editor,
-)
+from .editor import editor_command, run_editor
 from .screen import SessionScreen
 
 _SCREEN_STRING_LIMIT = 700  # GNU screen drops a longer pass-through
@@ -53,8 +51,11 @@ class ExternalTools:
         )
         # tmux takes the bare sequence under set-clipboard, and the other under allow-passthrough.
         send(self._screen.app, relayed + sequence * ("TMUX" in os.environ))
+        if self._screen.snapshot.run_id:
+            learn_secrets(self._screen.session.builds.shown.run)
         try:
-            self._screen.notify(f"Sent to the clipboard, and saved in {save_copied_text(text)}")
+            path = save_copied_text(concealed(text))
+            self._screen.notify(f"Sent to the clipboard, and saved in {path}")
         except UserError as error:
             self._screen.notify(f"Sent to the clipboard, but {error}", severity="warning")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...core.analysis.findings import Problem
 from ...core.app.problems import outline
 from ...core.app.snapshot import Snapshot
-from .output import CI_COMMAND, Line
+from .output import CI_COMMAND, Line, concealed
 
 # GitHub shows ten errors and ten warnings a step.
 _MOST_ANNOTATIONS = 10
@@ -39,7 +39,7 @@ def github(snapshot: Snapshot) -> Iterator[Line]:
             f"\n{cause.summary} {cause.advice}".rstrip() if cause else ""
         )
         listed = ",".join(f"{key}={_escaped(value, ':,')}" for key, value in properties.items())
-        yield ((f"::{level} {listed}::{_escaped(message)}", CI_COMMAND),)
+        yield ((f"::{level} {listed}::{_escaped(concealed(message))}", CI_COMMAND),)
         cause = None
 
 

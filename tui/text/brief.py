@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...core.app.problems import outline
 from ...core.base.units import counted
 from . import phrases
-from .output import Line
+from .output import Line, concealed
 from .summary import explanation, headline
 
 if TYPE_CHECKING:
@@ -73,10 +73,10 @@ def _quoted(problem: Problem) -> Iterator[str]:
     for whole in outline.essential_lines(problem):
         is_main = whole.strip() == problem.text and whole not in told
         told.add(whole)
-        line = _clipped(whole, _LONGEST_LINE if is_main else _LONGEST_CONTEXT)
-        room -= len(line.encode(errors="replace")) + 1
         if room > 0 or is_main:
-            quoted.append(line)
+            line = _clipped(whole, _LONGEST_LINE if is_main else _LONGEST_CONTEXT)
+            room -= len(line.encode(errors="replace")) + 1
+            quoted += [line] * (room > 0 or is_main)
     yield from quoted
     near = problem.near_match and f"Did you mean `{problem.near_match}`?"
     is_found = bool(problem.line) and f"{problem.file}:{problem.line}" not in "".join(quoted)
@@ -89,6 +89,8 @@ def _quoted(problem: Problem) -> Iterator[str]:
 
 def _clipped(line: str, most: int) -> str:
     """A long line loses its middle, since a suggestion or a warning's flag stands at its end."""
+    if len(line.encode(errors="replace")) > most:
+        line = concealed(line)
     raw = line.encode(errors="replace")
     if len(raw) <= most:
         return line

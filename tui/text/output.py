@@ -8,10 +8,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from typing import TextIO
 
+from ...core.runs.folder import Run, UnreadableRunError
 from ...core.runs.request import Step
+from ...core.runs.secret_scanner import printed_secrets
 from ...core.runs.secrets import conceal, secrets_of, values_to_hide
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "33", "cyan": "1;36"}
@@ -34,6 +37,22 @@ def known_secrets() -> set[str]:
     return values_to_hide(secrets_of(os.environ, (Step("", tuple(sys.argv), ""),)).values())
 
 
+def learn_secrets(run: Run) -> None:
+    """Adds the secrets that the run has printed so far."""
+    with suppress(UnreadableRunError):
+        known_secrets().update(printed_secrets(run))
+
+
+def concealed(text: str) -> str:
+    """Printing does this too, but would not know a secret that was cut, wrapped or escaped."""
+    return conceal(text, known_secrets())
+
+
+def clipped(text: str, most: int, mark: str = "...") -> str:
+    text = concealed(text) if len(text) > most else text
+    return text if len(text) <= most else text[:most] + mark
+
+
 def harmless(text: str) -> str:
     """Text of the user's or from a log, with nothing left that a terminal would act on."""
     if text.isprintable():
@@ -51,7 +70,7 @@ def write_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
         result, is_at_start = "", True
         for piece in line:
             text, style = (piece, "") if isinstance(piece, str) else piece
-            text = re.sub(_CI_TAG, r"##\\", harmless(conceal(text, known_secrets())))
+            text = re.sub(_CI_TAG, r"##\\", harmless(concealed(text)))
             if is_at_start and style != CI_COMMAND:
                 text = re.sub(r"^\s*(?=::)", r"\g<0>\\", text)
             is_at_start &= not text.strip()
@@ -69,19 +88,19 @@ def say(message: str) -> None:
 
 def write_json(record: dict[str, object]) -> None:
     """Prints the record in UTF-8 whatever the locale. Only what cannot be printed is escaped."""
-    text = json.dumps(_concealed({"schema": 1, **record}), ensure_ascii=False)
+    text = json.dumps(_all_concealed({"schema": 1, **record}), ensure_ascii=False)
     text = re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", text)
     sys.stdout.flush()
     sys.stdout.buffer.write(re.sub(_CI_TAG, r"#\\u0023", text).encode() + b"\n")
     sys.stdout.buffer.flush()
 
 
-def _concealed(value: object) -> object:
+def _all_concealed(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _concealed(item) for key, item in value.items()}
+        return {key: _all_concealed(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_concealed(item) for item in value]
-    return conceal(value, known_secrets()) if isinstance(value, str) else value
+        return [_all_concealed(item) for item in value]
+    return concealed(value) if isinstance(value, str) else value
 
 
 def is_in_foreground(terminal: int = 0) -> bool:

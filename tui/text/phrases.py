@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.app.problems import outline
 from ...core.base.units import counted, first_few, format_duration, format_size
+from .output import clipped
 
 if TYPE_CHECKING:
     from ...core.analysis.findings import Failure, Problem, Severity
@@ -111,9 +112,7 @@ def named(problem: Problem) -> str:
     if problem.test:
         return problem.test.name
     file = os.path.basename(problem.file or "")
-    message = outline.message(problem)
-    mark = "..." * (len(message) > _LONGEST_NAME)
-    return f"{file}: " * bool(file) + message[:_LONGEST_NAME] + mark
+    return f"{file}: " * bool(file) + clipped(outline.message(problem), _LONGEST_NAME)
 
 
 def folded(problem: Problem) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...core.app.problems import outline
 from . import phrases
-from .output import OWN_NAME, Line
+from .output import OWN_NAME, Line, clipped, concealed
 
 if TYPE_CHECKING:
     from ...core.analysis.findings import Problem
@@ -68,7 +68,7 @@ def explanation(account: phrases.Account, problem: Problem | None) -> str:
 def wrapped(text: str, first: str = "  ", style: str = "") -> Iterator[Line]:
     width = min(100, os.get_terminal_size().columns or 100) if os.isatty(1) else 10_000
     lines = textwrap.wrap(
-        text,
+        concealed(text),
         max(40, width),
         initial_indent=first,
         subsequent_indent=" " * len(first),
@@ -84,9 +84,8 @@ def _notes(snapshot: Snapshot) -> Iterator[str]:
     yield from phrases.mishaps(snapshot)
     yield from phrases.log_notes(snapshot)
     if snapshot.overrides:
-        stored = ", ".join(snapshot.overrides)
-        more = " ... (`buildmedic fixes` lists them)" * (len(stored) > _LONGEST_STORED)
-        yield f"With stored fixes: {stored[:_LONGEST_STORED]}{more}"
+        more = " ... (`buildmedic fixes` lists them)"
+        yield f"With stored fixes: {clipped(', '.join(snapshot.overrides), _LONGEST_STORED, more)}"
     new = [one for one in snapshot.problems if snapshot.watch and one.is_new]
     changes = {
         "new": [one for one in new if one.severity != "warning"],
@@ -150,4 +149,4 @@ def _others(snapshot: Snapshot) -> Iterator[Line]:
 
 
 def _clipped(line: str) -> str:
-    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} ..."
+    return clipped(line, _LONGEST_LINE, " ...")
