@@ -62,7 +62,8 @@ def _message(problem: Problem) -> str:
 
 def _in_workspace(file: str) -> str:
     """GitHub links an annotation only to a path from the top of the checkout."""
-    return file.removeprefix(os.environ.get("GITHUB_WORKSPACE", os.getcwd()).rstrip("/") + "/")
+    top = os.environ.get("GITHUB_WORKSPACE") or os.getcwd()
+    return file.removeprefix(top.rstrip("/") + "/")
 
 
 def _escaped(text: str, also: str = "") -> str:
