@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from buildmedic.core.app.problems.links import near_match
@@ -27,6 +29,35 @@ def test_a_warning_lasts_until_its_file_is_compiled_again(tmp_path):
     quickfix = buildmedic("explain", "--quickfix", cwd=tmp_path).stdout
     assert quickfix.startswith(f"{tmp_path}/b.c:1:19: warning: unused variable")
     assert warnings(tmp_path, "make", "-sB", "CFLAGS=") == []
+
+
+def test_brief_only_counts_a_warning_of_an_earlier_build(tmp_path):
+    write_files(tmp_path, {"Makefile": "CFLAGS = -Wall\nall: a.o\n", "a.c": WARNS.format("a")})
+    first, second = (buildmedic("--brief", "make", cwd=tmp_path).stdout for _ in range(2))
+    assert "unused variable" in first
+    assert "1 warning" in second
+    assert "unused variable" not in second
+
+
+def test_a_line_that_is_cut_shows_no_part_of_a_secret(tmp_path):
+    secret = "Zq8xKd93LmPw72VbNc41RtYh"
+    (tmp_path / ".env").write_text(f"API_TOKEN={secret}")
+    starts = (f"a.c:{n}:1: error: " for n in range(1, 4))
+    lines = [
+        f"{x.ljust(n, 'x')} {secret}{' y' * 200}"
+        for x, n in zip(starts, (250, 590, 606), strict=True)
+    ]
+    (tmp_path / "log").write_text("\n".join(lines))
+    for style in ("--brief",), ():
+        assert "Zq8" not in buildmedic("explain", *style, "log", cwd=tmp_path).stdout
+
+
+def test_annotations_outlive_the_folder_of_the_build(tmp_path):
+    (tmp_path / "gone").mkdir()
+    environment = {**os.environ, "GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(tmp_path)}
+    script = f"rmdir ../gone; echo '{tmp_path}/a.c:1:1: error: bad'; exit 1"
+    done = buildmedic("sh", "-c", script, cwd=tmp_path / "gone", env=environment)
+    assert "::error file=a.c,line=1" in done.stdout
 
 
 def test_a_warning_goes_with_its_source_and_a_mended_error_is_fixed(tmp_path):

@@ -45,8 +45,9 @@ def brief(snapshot: Snapshot) -> Iterator[Line]:
 
 
 def _problems(snapshot: Snapshot) -> Iterator[str]:
-    """Beside an error, warnings are only counted."""
-    problems = [one for one in snapshot.problems if one.severity != "warning"] or snapshot.problems
+    """Beside an error, warnings are only counted, as are those that an earlier build printed."""
+    failed = [one for one in snapshot.problems if one.severity != "warning"]
+    problems = failed or [one for one in snapshot.problems if one.log_line is not None]
     size = 0
     for count, problem in enumerate(problems):
         if size > _NAMED:
