@@ -62,7 +62,7 @@ class Finder:
             return
         self._is_searching = False
         if found is None:
-            view.notify(f"Not in the log: {search.text}", severity="warning", markup=False)
+            view.notify(f"Not in the log: {search.text}", severity="warning")
         elif log is view.index:
             view.line_count = max(view.line_count, found)
             view.go_to(found)

@@ -11,8 +11,8 @@ class Panel(Canvas):
 
     snapshot: Snapshot
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.display = False
         self._subject: object = None
         self._labels = "", ""
