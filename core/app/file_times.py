@@ -7,6 +7,8 @@ from ..base.paths import CMAKE_CACHE, COMPILED_SUFFIXES, HEADER_SUFFIXES, is_obj
 from ..base.walk import MOST_ENTRIES, walk, walk_project
 from ..runs.folder import Run
 
+# A file is written and then closed or renamed, so its two times differ by a little.
+SLACK_SECONDS = 1.0
 _INPUT_ENDINGS = (
     *(*COMPILED_SUFFIXES, *HEADER_SUFFIXES),
     *(".proto", ".pyx", ".mk", "Makefile", "makefile", "CMakeLists.txt", ".cmake", "meson.build"),
@@ -20,6 +22,15 @@ def modified_time(path: str) -> float:
         return os.path.getmtime(path)
     except (OSError, ValueError):
         return 0
+
+
+def both_times(path: str) -> tuple[float, float]:
+    """When the file claims to have been written, and when it last changed in any way."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return 0, 0
+    return status.st_mtime, status.st_ctime
 
 
 def modified_between(path: str, earliest: float, latest: float) -> bool:

@@ -5,7 +5,7 @@ every source, it is compiled again if the build has a rule for it, and is otherw
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,19 +43,23 @@ def undo_outdating(compiled: Iterable[str], folders: Iterable[str], context: Act
 
 
 def set_back(paths: Iterable[str], modified: int = LONG_AGO) -> None:
-    """Outdates products for good. One that has gone, or is not ours to change, is passed over."""
+    """A file that has gone, or is not ours to change, is passed over."""
     for path in paths:
         with suppress(OSError):
             set_time(path, modified)
 
 
-def date_the_undated(root: str) -> list[str]:
-    """Reproducible archives date their files 1970-01-01, and make accepts no earlier date for a
-    product. So these files get a later one, all alike. Returns them."""
-    early = (path for path in project_files(root) if modified_at("", path) < LONG_AGO)
+def outdate_for_good(products: Collection[str], root: str) -> list[str]:
+    """Makes them older than every file under `root`. Returns all the files that it has dated.
+
+    Reproducible archives date their files 1970-01-01, and make accepts no earlier date for a
+    product. So these files get a later one, all alike."""
+    files = project_files(root) if products else ()
+    early = (path for path in files if modified_at("", path) < LONG_AGO)
     undated = [path for path in early if not (os.path.islink(path) or is_object(path))]
     set_back(undated, 2 * LONG_AGO)
-    return undated
+    set_back(products)
+    return [*products, *undated]
 
 
 def set_time(path: str, modified: int) -> None:

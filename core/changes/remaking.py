@@ -10,9 +10,17 @@ from ..base.walk import QUICK_ENTRIES, project_files
 from ..project.build_folder import BuildFolder
 from ..project.systems.build import Build
 from ..project.systems.cmake.build import CMakeBuild
+from ..project.systems.locate import locate
 from ..project.systems.reading import modified
-from .outdating import date_the_undated, set_back
+from .outdating import outdate_for_good, set_back
 from .products import is_binary
+
+
+def behind_script(build: Build) -> Build:
+    """The build of the makefile that a script stands beside, or else the same build."""
+    if not (build.is_opaque and build.keeps_stale_objects):
+        return build
+    return locate(build.step._replace(command=("make",), cwd=build.build_folder), build.environment)
 
 
 def have_remade(products: Iterable[str], build: Build, root: str) -> list[str]:
@@ -27,9 +35,7 @@ def have_remade(products: Iterable[str], build: Build, root: str) -> list[str]:
 
         with suppress(OSError):  # a full disk stops no build
             safety_copy.take_generated(root, build.build_folder, generated)
-    dated = date_the_undated(root)
-    set_back(present)
-    return [*present, *dated]
+    return outdate_for_good(present, root)
 
 
 def outdate_external_projects(build: Build, root: str) -> None:

@@ -1,15 +1,13 @@
 """Finds the files that make has passed over because a wrong clock dated them in the future."""
 
 import os
-from contextlib import suppress
 
 from ...base.files import read_end, read_start
 from ...runs.folder import Run
+from ..file_times import SLACK_SECONDS, both_times
 from .commands import RunCommands
 
 _END = 1 << 16
-# A file is written and then closed or renamed, so its two times differ by a little.
-_SLACK_SECONDS = 1.0
 
 
 def left_stale(run: Run) -> list[str]:
@@ -21,23 +19,15 @@ def left_stale(run: Run) -> list[str]:
     for _, build in RunCommands(run).builds:
         for name, inputs in build.graph.items():
             path, *sources = (os.path.join(build.build_folder, x) for x in (name, *inputs))
-            claimed, changed = _times(path)
+            claimed, changed = both_times(path)
             # A server whose clock is ahead gives both times alike, and make is right there.
-            if inputs and claimed > changed + _SLACK_SECONDS and os.path.isfile(path):
+            if inputs and claimed > changed + SLACK_SECONDS and os.path.isfile(path):
                 misdated.append(path)
                 is_stale |= any(changed < _written(source) <= claimed for source in sources)
     return misdated if is_stale else []
 
 
-def _times(path: str) -> tuple[float, float]:
-    """When the file claims to have been written, and when it last changed in any way."""
-    with suppress(OSError, ValueError):
-        status = os.stat(path)
-        return status.st_mtime, status.st_ctime
-    return 0, 0
-
-
 def _written(path: str) -> float:
     """0 if the file's own date is in the future, and so says nothing."""
-    claimed, changed = _times(path)
-    return claimed if claimed <= changed + _SLACK_SECONDS else 0
+    claimed, changed = both_times(path)
+    return claimed if claimed <= changed + SLACK_SECONDS else 0

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ...analysis.findings import Failure
 from ...base.files import read_start
 from ...base.paths import CXX_SUFFIXES, source_names
+from ...base.units import first_few
 from ...base.walk import QUICK_ENTRIES, project_files
 from ...changes.includers import Includers
 from ...command.folder import python_project
@@ -22,6 +23,7 @@ from .archives import former_members
 from .clock_skew import left_stale
 from .half_written import passed_over
 from .outputs import compiled_nothing, unloadable
+from .overlooked import overlooked_edits
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
 from .sub_makes import skipped_by_make
@@ -117,6 +119,21 @@ def false_pass(run: Run) -> Diagnosis | None:
     else:
         return None
     return _at_the_end(run, cause, cause.summary, is_false_pass=True)
+
+
+def doubtful_pass(run: Run) -> Diagnosis | None:
+    """The remark on a run that may have left old products, which only a full build would show."""
+    if not (run.is_local and (edits := overlooked_edits(run, recorded_build(run)))):
+        return None
+    names = first_few([os.path.basename(path) for path in edits], 3)
+    cause = Finding(
+        "stale-build-dir",
+        f"Nothing was compiled after the edit of {names}.",
+        "If the build uses that, its rules do not say so, and its products are out of date.",
+        fixes=("rebuild-stale",),
+        rule="edit-overlooked",
+    )
+    return _at_the_end(run, cause, cause.summary, is_false_pass=False)
 
 
 def untested(run: Run) -> Diagnosis | None:

@@ -41,7 +41,7 @@ def passed_over(run: Run) -> list[str]:
     return [path for path in left if os.path.getctime(path) < run.started - FILE_CLOCK_LAG]
 
 
-def left_by_a_kill(run: Run) -> Iterator[tuple[str, Build]]:
+def left_by_a_kill(run: Run) -> Iterator[tuple[list[str], Build]]:
     """Nothing names the jobs of a run that was killed. A compiler or linker writes as it ends, so
     its file is among the newest. Any other recipe may have begun its file long before."""
     ending = run.ending()
@@ -56,7 +56,7 @@ def left_by_a_kill(run: Run) -> Iterator[tuple[str, Build]]:
         used = {each for name in written for each in build.graph[name]}
         last = sorted((paths[x] for x in written if x not in used), key=modified_time)
         newest = last[-(build.jobs() or _MOST_JOBS) :]
-        yield from ((x, build) for x in last if x in newest or not is_binary(Path(x)))
+        yield [x for x in last if x in newest or not is_binary(Path(x))], build
 
 
 def _was_written(path: str, start: float, end: float) -> bool:

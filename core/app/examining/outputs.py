@@ -26,6 +26,11 @@ _OF_FLAGS = r"(?i)warning|option|flag|config|setting|common"
 _OPTIONAL = rf"{VENDOR_FOLDER}|(?i:.*(test|example|sample|demo|bench|doc|fuzz|tool|cmake).*)"
 
 
+def is_optional(path: str) -> bool:
+    """Whether a path from the project's top names a test, an example or the like."""
+    return re.fullmatch(_OPTIONAL, path) is not None
+
+
 def compiled_nothing(build: Build, project_root: str) -> bool:
     """Whether a project with sources has no object, library or program anywhere."""
     if _is_header_only(build):
@@ -63,7 +68,7 @@ def named_sources(build: Build) -> list[str]:
     text = "\n".join(read_text(build.source_folder, name) for name in _NAMING.get(build.system, ()))
     words = dict.fromkeys(re.findall(r"\w[\w./+-]*", re.sub(r"#.*", "", text)))
     sources = (word for word in words if word.endswith(SOURCE_SUFFIXES))
-    needed = (each for each in sources if not re.fullmatch(_OPTIONAL, each))
+    needed = (each for each in sources if not is_optional(each))
     paths = (os.path.join(build.source_folder, each) for each in needed)
     return list(islice(filter(os.path.isfile, paths), _MOST_NAMED))
 
@@ -129,5 +134,5 @@ def _has_sources(top: str) -> bool:
     for _, folders, files in walk_project(top, _MOST_ENTRIES):
         if any(name.endswith(SOURCE_SUFFIXES) for name in files):
             return True
-        folders[:] = (name for name in folders if not re.fullmatch(_OPTIONAL, name))
+        folders[:] = (name for name in folders if not is_optional(name))
     return False

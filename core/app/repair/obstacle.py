@@ -11,7 +11,7 @@ from ...remedies.plan import Plan
 from ...remedies.propose import propose
 from ...remedies.races import CAUSES_OF_A_RACE, RECHECK
 from ..examining.environment import examine_for_fixing
-from ..examining.false_pass import false_pass
+from ..examining.false_pass import doubtful_pass, false_pass
 from ..examining.first_error import first_diagnosis, with_diagnosis
 from ..examining.progress import BuildResult, Judgement
 from ..file_times import object_times
@@ -73,7 +73,7 @@ class Obstacle:
 def obstacle_of(result: BuildResult, replay: Replay, facts: Facts | None) -> Obstacle | None:
     """What stopped a build; None if it is green. Pass `facts` if they cannot have changed."""
     run = result.run
-    diagnosis = None if result.has_failed else false_pass(run)
+    diagnosis = None if result.has_failed else false_pass(run) or doubtful_pass(run)
     if not (result.has_failed or diagnosis):
         return None
     report, context = examine_for_fixing(replay, len(result.findings.failures) > 1, facts)

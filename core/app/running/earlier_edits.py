@@ -8,7 +8,7 @@ from pathlib import Path
 from ...base.paths import MAKEFILES, is_object
 from ...changes.includers import Includers
 from ...changes.products import extensions, is_binary
-from ...changes.remaking import have_remade, outdate_external_projects
+from ...changes.remaking import behind_script, have_remade, outdate_external_projects
 from ...project.systems.build import Build
 from ...project.systems.locate import locate
 from ...runs.request import Request, Step, building_step
@@ -18,7 +18,7 @@ from ..file_times import modified_time
 
 def take_in_edits(request: Request, environment: Mapping[str, str], flags: bool = False) -> None:
     """With `flags`, any edit of a makefile since the last run counts as one of its flags."""
-    build = _build_of(building_step(request.steps), environment)
+    build = behind_script(locate(building_step(request.steps), environment))
     folder, root = build.build_folder, request.project_root
     stale = [*Includers(build, root).left_behind(time.time(), looks_outside=True)]
     if build.keeps_stale_objects:
@@ -32,16 +32,9 @@ def take_in_edits(request: Request, environment: Mapping[str, str], flags: bool 
 
 
 def remake_all(step: Step, project_root: str, environment: Mapping[str, str]) -> None:
-    build = _build_of(step, environment)
+    build = behind_script(locate(step, environment))
     if build.keeps_stale_objects:
         have_remade([*_compiled(build), *extensions(build.build_folder)], build, project_root)
-
-
-def _build_of(step: Step, environment: Mapping[str, str]) -> Build:
-    build = locate(step, environment)
-    if build.is_opaque and build.keeps_stale_objects:  # a script beside a makefile
-        return locate(Step("build", ("make",), build.build_folder), environment)
-    return build
 
 
 def _compiled(build: Build) -> list[str]:

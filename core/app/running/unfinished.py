@@ -10,7 +10,7 @@ from itertools import islice
 
 from ...analysis.findings import Failure
 from ...changes.backup import new_backup
-from ...changes.outdating import LONG_AGO, date_the_undated, set_time
+from ...changes.outdating import outdate_for_good
 from ...project.systems.build import Build
 from ...runs.folder import Run
 from ...runs.store import runs_in
@@ -32,24 +32,25 @@ def outdate_unfinished_in(folder: str, known: Mapping[str, Sequence[Failure]]) -
 
 
 def outdate_unfinished(run: Run, failures: Iterable[Failure]) -> None:
-    for path in left_by_failures(run, failures):
-        _outdate(path, recorded_build(run))
+    _outdate(left_by_failures(run, failures), recorded_build(run))
 
 
 def outdate_cut_off(run: Run) -> None:
-    for path, build in left_by_a_kill(run):
-        _outdate(path, build)
+    for paths, build in left_by_a_kill(run):
+        _outdate(paths, build)
 
 
-def _outdate(path: str, build: Build) -> None:
-    inputs = build.graph.get(path, build.graph.get(os.path.relpath(path, build.build_folder)))
-    with suppress(OSError):
-        # With no prerequisite, a target is made only if it is absent.
-        if not inputs and not os.path.getsize(path):
-            os.unlink(path)
-        elif inputs == ():
-            folder = os.path.realpath(os.path.dirname(path))
-            new_backup(folder, [f"{folder}/{os.path.basename(path)}"], prefix="kept-").fill()
-        else:
-            date_the_undated(build.source_folder)
-            set_time(path, LONG_AGO)
+def _outdate(paths: list[str], build: Build) -> None:
+    with_inputs = []
+    for path in paths:
+        inputs = build.graph.get(path, build.graph.get(os.path.relpath(path, build.build_folder)))
+        with suppress(OSError):
+            # With no prerequisite, a target is made only if it is absent.
+            if not inputs and not os.path.getsize(path):
+                os.unlink(path)
+            elif inputs == ():
+                folder = os.path.realpath(os.path.dirname(path))
+                new_backup(folder, [f"{folder}/{os.path.basename(path)}"], prefix="kept-").fill()
+            else:
+                with_inputs.append(path)
+    outdate_for_good(with_inputs, build.source_folder)

@@ -21,7 +21,7 @@ from ...recorder.jobs.activity import read_activity
 from ...runs.folder import Run, Status
 from ..examining.attempts import record_attempt
 from ..examining.environment import EnvironmentReport, examine, failure_notice, fitting_image
-from ..examining.false_pass import false_pass, untested
+from ..examining.false_pass import doubtful_pass, false_pass, untested
 from ..examining.first_error import explained, first_diagnosis, with_diagnosis
 from ..examining.reading import LogReader
 from ..problems.listing import ProblemTracker
@@ -76,8 +76,9 @@ def figures(run: Run) -> Figures:
         from ..examining.recheck import unrepeated_diagnosis
 
         unrepeated = unrepeated_diagnosis(run)
-    empty = (false_pass(run) or untested(run)) if run.status() == "passed" else None
-    return Figures(rebuilt(run), cache_use(run), unrepeated, empty, overwritten_by(run))
+    has_passed = run.status() == "passed"
+    remark = (false_pass(run) or untested(run) or doubtful_pass(run)) if has_passed else None
+    return Figures(rebuilt(run), cache_use(run), unrepeated, remark, overwritten_by(run))
 
 
 class Phase(Enum):

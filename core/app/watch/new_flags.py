@@ -7,8 +7,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...changes.products import extensions, is_binary
+from ...changes.remaking import behind_script
 from ...project.systems.build import MAKEFILE_PATTERN, Build
-from ...project.systems.locate import locate
 from ..file_times import modified_time
 
 _SETUP_FILES = ("setup.py", "setup.cfg")
@@ -50,8 +50,6 @@ class Recipes:
         return products
 
     def _remember(self, build: Build) -> None:
-        if build.is_opaque and build.keeps_stale_objects:  # a script beside a makefile
-            step = build.step._replace(command=("make",), cwd=build.build_folder)
-            build = locate(step, build.environment)
+        build = behind_script(build)
         self._before = build if build.has_own_makefiles and build.graph else None
         self._read_at = time.time()

@@ -10,7 +10,7 @@ from ...base.walk import QUICK_ENTRIES, project_files
 from ...command.shell_line import pasteable
 from ..action import Action, ActionContext
 from ..backup import back_up, backup_of, set_aside
-from ..outdating import LONG_AGO, date_the_undated, outdate, set_back, set_time, undo_outdating
+from ..outdating import outdate, outdate_for_good, undo_outdating
 from ..products import extensions, is_binary, is_extension, objects, proven_targets, untracked
 
 
@@ -49,10 +49,10 @@ class Recompile(Action, frozen=True):
             undo_outdating(newer, (self.folder, self.project_root), context)
             context.note("cleared", True)
         backup.restore(context)
-        if context.was_in_use and backup.paths:
+        if context.was_in_use:
             # Flags or sources may have changed since, in ways that make cannot see.
-            date_the_undated(self.project_root)
-            set_back(os.path.join(backup.home, name) for name in backup.paths)
+            restored = [os.path.join(backup.home, name) for name in backup.paths]
+            outdate_for_good(restored, self.project_root)
 
     def _made_otherwise(self, known: set[str]) -> Iterator[str]:
         """What other goals have linked, and the empty files that stand for a finished recipe."""
@@ -89,13 +89,11 @@ class Redo(Action, frozen=True):
         return True
 
     def apply(self, context: ActionContext) -> None:
-        if context.project_root:
-            date_the_undated(context.project_root)
-        for path in (self.path, *self.others):
+        paths = (self.path, *self.others)
+        for path in paths:
             if os.path.isfile(path) and not os.path.getsize(path):
                 os.unlink(path)
-            elif os.path.exists(path):
-                set_time(path, LONG_AGO)
+        outdate_for_good(paths, context.project_root)
 
     def undo(self, context: ActionContext) -> None:
         self.apply(context)

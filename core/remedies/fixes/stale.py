@@ -9,7 +9,7 @@ from ...base.paths import inside
 from ...base.units import first_few
 from ...changes.action import Action
 from ...changes.actions.move import MoveAside
-from ...changes.actions.rebuild import Redo
+from ...changes.actions.rebuild import Recompile, Redo
 from ...changes.products import is_binary, objects, walk_without_aside
 from ...project.systems.answers import Setting
 from ..context import FixContext
@@ -53,6 +53,8 @@ def rebuild_stale(context: FixContext) -> Iterator[Plan]:
     elif paths := tuple((context.detail("products") or "").splitlines()):
         step = Redo("what the build has passed over", paths[0], paths[1:])
     else:
+        step = Recompile(context.build.build_folder, context.project_root, everything=True)
+        yield Plan("rebuild-stale", "Compile everything again", (step,), "everything")
         return
     names = first_few([os.path.basename(path) for path in paths], 3)
     yield Plan("rebuild-stale", f"Make {names} again", (step,), _REBUILDS)

@@ -1,0 +1,62 @@
+"""A build that compiles nothing after an edit says so, whatever its rules have missed."""
+
+import os
+import shutil
+
+import pytest
+
+from support.fixing import Project
+
+SOURCES = {
+    "m.c": '#include "v.h"\nint f(void);\nint main(void) { return V + f(); }\n',
+    "f.c": "int f(void) { return 0; }\n",
+    "inc/v.h": "#ifndef V\n#define V 1\n#endif\n",
+}
+PLAIN = "CFLAGS = -Iinc\nm: m.o f.o\n"
+NINJA = "rule cc\n  command = cc -Iinc $in -o $out\nbuild m: cc m.c f.c\n"
+EDITED = "int f(void) { return 1; }\n"
+
+
+def put_back(folder):
+    (folder / "old").write_text(EDITED)
+    os.utime(folder / "old", (1e9, 1e9))
+    (folder / "old").rename(folder / "f.c")
+
+
+def writing(name, text):
+    return lambda folder: (folder / name).write_text(text)
+
+
+CASES = {
+    "no prerequisite": ("m:\n\tcc -Iinc m.c f.c -o m\n", "f.c", writing("f.c", EDITED)),
+    "old time": (PLAIN, "f.c", put_back),
+    "new flags": (PLAIN, "Makefile", writing("Makefile", f"{PLAIN}CFLAGS += -DV=2\n")),
+    "no depfile": (NINJA, "v.h", writing("inc/v.h", "#define V 2\n")),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_overlooked_edit_is_named_and_repair_takes_it_in(tmp_path, case):
+    rules, name, edit = CASES[case]
+    tool, file = ("ninja", "build.ninja") if rules == NINJA else ("make", "Makefile")
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    project = Project(tmp_path, SOURCES | {file: rules})
+    project.shell("sh", "-c", f"{tool} && sleep 0.02")
+    edit(tmp_path)
+    answer = project.answer("--json", tool)
+    assert answer["status"] == "passed"
+    assert answer["remark"]["summary"] == f"Nothing was compiled after the edit of {name}."
+    project.answer("repair", "--yes", "--json", tool)
+    assert project.shell("./m", check=False).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "goal"), [("README", "all"), ("tests/t.c", "all"), ("f.c", "doc"), ("g.h", "all")]
+)
+def test_an_edit_that_the_command_need_not_take_in_gets_no_remark(tmp_path, name, goal):
+    rules = f"{PLAIN}all: m g.h\ndoc:\ng.h: m\n\techo > $@\n"
+    project = Project(tmp_path, SOURCES | {"Makefile": rules, "tests/t.c": ""})
+    project.shell("sh", "-c", "make all && sleep 0.02")
+    (tmp_path / name).write_text("\n")
+    assert project.answer("--json", "make", goal)["remark"] is None
