@@ -6,7 +6,8 @@ where cannot be known from the text.
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .compiler import CompileCommand
@@ -59,19 +60,53 @@ def simple_commands(script: str) -> list[SimpleCommand]:
     return [*commands, SimpleCommand(tuple(words), "", redirected)]
 
 
+_QUOTED = r"""(?s)\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)["]"""
+
+
 def _word(written: str, start: int, end: int) -> Word:
     if not re.search(r"""['"\\$`*?~]""", written):
         return Word(written, start, end, literal=True)
-    import shlex
-
-    expandable = re.sub(r"""(?s)\\.|'[^']*'|("(?:[^"\\]|\\.)*")""", _expandable_part, written)
-    if re.search(r"[$`*?]|^~", expandable):
+    if re.search(r"[$`*?]|^~", re.sub(_QUOTED, _expandable_part, written)):
         return Word(written, start, end, literal=False)
-    return Word("".join(shlex.split(written.replace("\\\n", ""))), start, end, literal=True)
+    return Word(re.sub(_QUOTED, _unquoted, written), start, end, literal=True)
 
 
 def _expandable_part(quoted: re.Match[str]) -> str:
-    return "$" if re.search(r"(?<!\\)[$`]", quoted[1] or "") else "_"
+    return "$" if re.search(r"(?<!\\)[$`]", quoted[3] or "") else "_"
+
+
+def _unquoted(quoted: re.Match[str]) -> str:
+    escaped, single, double = quoted.groups("")
+    return escaped.strip("\n") + single + re.sub(r'\\(?:\n|([$`"\\]))', r"\1", double)
+
+
+_REFERENCE = r"(?s)\\.|'[^']*'|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}"
+
+
+def _expanded(word: Word, script: str, known: Mapping[str, str]) -> Word:
+    """The word with its variables filled in. It stays as written if it needs more of a shell, or
+    may become several words or none. Only in a setting is an unset variable taken to be empty."""
+    written = script[word.start : word.end]
+    if "\0" in written or not re.search("[$~`]", written):
+        return word
+    is_assignment = re.fullmatch(ASSIGNMENT, written)
+    home = r"(?<=[=:])~(?=/)" if is_assignment and not re.search("['\"]", written) else "^~(?=/|$)"
+    written = re.sub(r"\$\(pwd\)|`pwd`", "${PWD}", re.sub(home, "${HOME}", written))
+    values: list[str] = []
+
+    def marked(found: re.Match[str]) -> str:
+        if not (name := found[1] or found[2]):
+            return found[0]
+        values.append(known.get(name, "" if "=" in written[: found.start()] else "$"))
+        return "\0"
+
+    text = re.sub(_REFERENCE, marked, written)
+    is_split = not is_assignment and "\0" in re.sub(_QUOTED, "", text)
+    plain = _word(text, word.start, word.end)
+    if not plain.literal or re.search(r"[$`\s*?]" if is_split else "[$`]", "".join(values)):
+        return word
+    text = re.sub("\0", lambda _: values.pop(0), plain.text)
+    return plain._replace(text=text) if text else word
 
 
 ASSIGNMENT = r"(?s)([A-Za-z_]\w*)=(.*)"
@@ -202,7 +237,10 @@ class _Rewriter(NamedTuple):
 
     def script(self, script: str, cwd: str, variables: dict[str, str]) -> str:
         subshells, changes = [], list[tuple[int, int, str]]()
+        own: dict[str, str] = {}  # what the script has assigned, exported or not
         for words, operator, _ in simple_commands(script):
+            known = ChainMap({"PWD": cwd}, own, variables, os.environ)
+            words = tuple(_expanded(word, script, known) for word in words)
             old = new = tuple(word.text for word in words)
             if old[:1] in (("cd",), ("pushd",)):
                 if len(old) == 1 or old[-1] == "-" or not words[-1].literal:
@@ -212,13 +250,16 @@ class _Rewriter(NamedTuple):
                 break
             elif old[:1] == ("export",):
                 new = self.assign(old, variables)
-            elif old:
+                self.assign(old, own)
+            elif all(re.fullmatch(ASSIGNMENT, text) for text in old):
+                new = self.assign(old, own)
+            else:
                 new = self.command(old, cwd, variables)
             changes += _respelled(script, words, new)
             if operator == "(":
-                subshells.append((cwd, dict(variables)))
+                subshells.append((cwd, dict(variables), dict(own)))
             elif operator == ")" and subshells:
-                cwd, variables = subshells.pop()
+                cwd, variables, own = subshells.pop()
         for start, end, text in reversed(changes):
             script = script[:start] + text + script[end:]
         return script

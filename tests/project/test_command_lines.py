@@ -1,6 +1,7 @@
 """What a command line alone says: where it builds, with how many jobs, and how to change that."""
 
 import json
+import os
 import random
 import shlex
 import subprocess
@@ -137,6 +138,32 @@ def test_added_words_reach_the_program_as_text(tmp_path):
     step = amend(Step("build", ("sh", "-c", "./make 2>&1"), str(tmp_path)), arguments=words)
     printed = subprocess.run(step.command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert printed.split("\0")[:-1] == words
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'show -DX="$TWO -O1" -DY=$UNSET -B ~/b "${HOME}"/c --prefix=$(pwd)/d',
+        'B=out; export A=$TWO:$B; (B=inner); show $B "$A" \'$B\' "$B"\\$B',
+        r"""show "\$ORIGIN/\\a\b\"" 'it'\''s' a\ b""",
+    ],
+)
+def test_a_script_s_words_are_read_as_the_shell_reads_them(tmp_path, monkeypatch, script):
+    monkeypatch.setenv("TWO", "-a -b")
+    shown = ("sh", "-c", f'show() {{ printf "%s\\0" "$@"; }}; {script}')
+    printed = subprocess.check_output(shown, cwd=tmp_path, text=True).split("\0")[:-1]
+    (call,) = calls(("sh", "-c", script), str(tmp_path))
+    assert list(call.arguments) == printed
+
+
+def test_variables_stay_as_typed_and_only_a_shell_knows_the_rest(monkeypatch):
+    monkeypatch.setenv("TWO", "-a -b")
+    script = "N=$(nproc); PATH=~/bin:$PATH make -j$N $TWO $UNSET"
+    step = amend(Step("build", ("sh", "-c", script), "/"), arguments=["V=1"])
+    assert step.command[2] == f"{script} V=1"
+    (make,) = calls(step.command, "/")
+    assert make.arguments == ("-j$N", "$TWO", "$UNSET", "V=1")
+    assert make.variables == (("PATH", os.path.expandvars("$HOME/bin:$PATH")),)
 
 
 def test_any_script_is_read_without_error_and_left_as_typed():
