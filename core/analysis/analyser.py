@@ -144,12 +144,9 @@ class Analyser:
     def _decide(self, ended: bool, exit_code: int | None) -> Findings:
         store, window = self._store, self._window
         self._errors_decided = store.error_count
-        identities = store.informational(Role.IDENTITY)
         findings = Findings(
             outcome="passed",
-            toolchain=tuple(
-                m.line.text for m in identities if m.format.tool not in ("make", "ninja")
-            ),
+            toolchain=tuple(match.line.text for match in store.informational(Role.IDENTITY)),
             remarks=tuple(remark(match, window) for match in store.informational(Role.REMARK)),
         )
         if exit_code == 0:

@@ -143,6 +143,24 @@ def test_makes_folder_is_the_one_that_the_failed_make_leaves():
     assert (failure.directory, failure.command) == ("/src/lib", "cc -c a.c")
 
 
+def test_a_folder_that_another_make_enters_and_leaves_is_not_the_failures():
+    def visit(folder, between=""):
+        return f"make: Entering directory '{folder}'\n{between}make: Leaving directory '{folder}'\n"
+
+    error = "main.c:1:1: error: no\n"
+    failed = f"{error}make: *** [Makefile:2: main.o] Error 1\n"
+    for log, folder in (
+        (visit("/lib") + failed, None),
+        (visit("/lib") + "cc -c a.c\n" * 300 + failed, None),
+        (visit("/lib") + error, None),
+        (failed + visit("/doc"), None),
+        (visit("/lib") + visit("/app") + visit("/lib", error), "/lib"),
+        ("".join(visit(f"/{n}") for n in range(50)) + visit("/app", error), "/app"),
+        (visit("/lib") + visit("/app", failed) + visit("/doc"), "/app"),
+    ):
+        assert failure_of(log, 2).directory == folder
+
+
 def test_other_logs_are_named_but_not_those_of_configure_checks():
     failure = failure_of("""
         CMake Error at dep-build.cmake:49 (message):

@@ -1,5 +1,6 @@
 """What the lines around an error tell: the job's output and command, its folder, other logs."""
 
+from collections.abc import Iterable
 from itertools import takewhile
 
 from ..decide.jobs import FailedJob
@@ -32,6 +33,7 @@ _COMPILING = ("compiler", "gfortran", "nvcc", "msvc", "linker")
 _BUILDING = lazy(r"\] Building .{1,20} object (\S+)$")
 _DIRECTORY = lazy(rf"(?:{MAKE}|ninja:) [^*`'‘„«“]{{0,40}}[`'‘„«“]\s?(?P<path>.+?)\s?['’“»”]")
 _DIRECTORY_WORD = lazy("directory|Verzeichnis|répertoire|directorio|каталог|ディレクトリ|目录")
+_LEAVES = lazy("(?i)leaving|verlass|quitte|sale|saliendo|выход|出ます|离开|離開")
 _LOG_PATH = lazy(r"(?:\.log|-out\.txt|/log\.do_[\w.]{1,60})$")
 # These record every configure check, and so are full of errors that did not matter.
 _PROBE_LOGS = ("config.log", "CMakeError.log", "CMakeOutput.log")
@@ -106,24 +108,39 @@ def command_of(job: FailedJob, window: LogWindow) -> str | None:
 def directory_of(job: FailedJob, store: MatchStore, window: LogWindow) -> str | None:
     propagation = job.named_by
     if propagation and propagation.format.tool == "make":
+        level = propagation.captures.get("level")
+        below, above = (
+            [line for line in walk(propagation.number, _DIRECTORY_LINES) if _is_of(level, line)]
+            for walk in (window.after, window.before)
+        )
         # The make that failed is the next of its level to leave a folder.
-        for line in (
-            *window.after(propagation.number, _DIRECTORY_LINES),
-            *window.before(propagation.number, _DIRECTORY_LINES),
-        ):
-            said = _DIRECTORY.match(line.text)
-            if said and said["level"] == propagation.captures.get("level") and _names_folder(line):
-                return said["path"]
+        if folder := _current_folder(below, upwards=False) or _current_folder(above, upwards=True):
+            return folder
         if propagation.integer("level"):
-            return None
-    for match in reversed(store.informational(Role.IDENTITY)):
-        if match.number < job.error.number and (said := _DIRECTORY.match(match.line.text)):
+            # It says that it leaves on another stream, which may have overtaken its complaint.
+            return _current_folder(above[:1], upwards=False)
+    earlier = (line for line in reversed(store.folder_changes) if line.number < job.error.number)
+    return _current_folder(earlier, upwards=True)
+
+
+def _is_of(level: str | None, line: Line) -> bool:
+    """Whether a make of this level enters or leaves a folder."""
+    said = _DIRECTORY.match(line.text)
+    return bool(said and said["level"] == level and _DIRECTORY_WORD.search(line.text[:60]))
+
+
+def _current_folder(changes: Iterable[Line], upwards: bool) -> str | None:
+    """The folder in which a walk starts. One that it both enters and leaves is another make's."""
+    visited = []
+    for said in filter(None, (_DIRECTORY.match(line.text) for line in changes)):
+        leaves = bool(_LEAVES.search(said.string.replace(said["path"], "")))
+        if leaves == upwards:
+            visited.append(said["path"])
+        elif said["path"] in visited:
+            visited.remove(said["path"])
+        else:
             return said["path"]
     return None
-
-
-def _names_folder(line: Line) -> bool:
-    return bool(_DIRECTORY_WORD.search(line.text[:60]))
 
 
 def see_also(error: Match, window: LogWindow) -> tuple[str, ...]:

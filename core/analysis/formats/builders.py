@@ -19,7 +19,12 @@ _NO_ERROR = (
 
 # GNU make from 3.81 on, BSD make, nmake and jom name a job when it has ended.
 _MAKE_FORMATS = (
-    Format(Role.IDENTITY, "make", "make: Entering directory", r"^g?make: Entering directory"),
+    Format(
+        Role.IDENTITY,
+        "make",
+        "make: Entering directory|make: Leaving directory",
+        r"^g?make: (?:Entering|Leaving) directory",
+    ),
     Format(
         Role.NOTICE,
         "make",

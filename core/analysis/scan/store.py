@@ -3,6 +3,7 @@
 from collections import Counter, deque
 
 from ..formats.format import ERRORS, Format, Role
+from .lines import Line
 from .matches import Match
 from .window import LogWindow
 
@@ -16,6 +17,7 @@ _FLOOD_KEPT = 40
 _ERROR_LINES = 10_000
 _MESSAGES = 500
 _FILES_A_MESSAGE = 200
+_FOLDER_CHANGES = 1000
 _INFORMATIONAL_KEPT = {Role.IDENTITY: 40, Role.NOTICE: 200, Role.REMARK: 8}
 
 
@@ -26,6 +28,7 @@ class MatchStore:
         self.error_lines: list[int] = []
         self.repeats: Counter[str] = Counter()
         self.files: dict[str, set[str | None]] = {}
+        self.folder_changes: deque[Line] = deque(maxlen=_FOLDER_CHANGES)
         self.latest_offset = 0
         self._window = window
         self._earliest: list[Match] = []
@@ -52,6 +55,9 @@ class MatchStore:
 
     def add(self, match: Match, offset: int) -> None:
         self.latest_offset = offset
+        if match.role is Role.IDENTITY and match.format.tool in ("make", "ninja"):
+            self.folder_changes.append(match.line)
+            return
         if match.role in _INFORMATIONAL_KEPT:
             informational = self._informational[match.role]
             if len(informational) < _INFORMATIONAL_KEPT[match.role]:
