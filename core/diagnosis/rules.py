@@ -12,6 +12,7 @@ import msgspec
 
 from ..base.causes import CauseId
 from ..base.locations import BUNDLED
+from ..runs.secrets import conceal
 from .details import PROSE
 from .patterns import Pattern
 
@@ -49,8 +50,12 @@ def sentence_count(text: str) -> int:
 
 
 def clipped(text: str, length: int) -> str:
-    half = length // 2
-    return text if len(text) <= length else f"{text[: half - 1]}…{text[-half:]}"
+    """The text without its middle. Half of a secret would not be recognised when it is shown, so
+    those that the text gives away are hidden first, and the cuts fall between words."""
+    if len(text) <= length or len(text := conceal(text, ())) <= length:
+        return text
+    head, tail = text[: length // 2 - 1], text[-(length // 2) :]
+    return f"{head[: head.rfind(' ') + 1] or head}…{tail[max(tail.find(' '), 0) :]}"
 
 
 Scope = Literal["message", "error", "diagnostic", "nearby", "output", "log"]

@@ -1,8 +1,11 @@
 """The details that fixes rely on are exact, and hostile ones are dropped."""
 
+import re
+
 import pytest
 
 from buildmedic.core.diagnosis.diagnose import diagnose
+from buildmedic.core.diagnosis.rules import clipped
 from support.diagnosing import analysed, cause_of
 
 CUB_ERROR = (
@@ -77,3 +80,17 @@ def test_a_passing_builds_remark_has_a_cause():
     _, findings = analysed("fatal: No names found, cannot describe anything.", exit_code=0)
     cause = diagnose(findings.remarks[0], findings)
     assert (cause.id, cause.fixes) == ("version-unknown", ("fetch-tags",))
+
+
+@pytest.mark.parametrize(
+    "secret", ["https://bob:Zq8xK2mPv9Lw4Rt7@a.org", "--token Zq8xK2mPv9Lw4Rt7"]
+)
+def test_evidence_is_never_cut_through_a_secret(secret):
+    for before in range(130):
+        line = f"{'a' * before} {secret} {'b' * 240}"
+        for text in line, f"{'b' * 240} {secret} {'a' * before}":
+            assert not re.search("Zq8|Rt7", clipped(text, 240))
+
+
+def test_a_word_that_may_be_a_secret_is_kept_whole_or_not_at_all():
+    assert clipped("one Zq8xK2mPv9Lw4Rt7 two", 20) == "one … two"
