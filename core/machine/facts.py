@@ -182,6 +182,11 @@ class GpuReport(Struct, frozen=True):
     faulty: bool = False  # the problem is a fault, not merely a machine without a GPU
 
     @property
+    def all_are_hidden(self) -> bool:
+        """By CUDA_VISIBLE_DEVICES."""
+        return bool(self.gpus) and all(gpu.visible is False for gpu in self.gpus)
+
+    @property
     def capabilities(self) -> tuple[int, ...]:
         """The compute capabilities of the GPUs that CUDA programs will see."""
         usable = (gpu for gpu in self.gpus if gpu.visible is not False)

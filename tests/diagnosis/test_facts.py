@@ -193,3 +193,12 @@ def test_a_cuda_standard_that_the_toolkit_knows_is_blamed_on_cmake():
     log = 'CMake Error in CMakeLists.txt:\n  Target "k" requires the language dialect "CUDA20".'
     assert cause_of(log, facts=with_cuda("12.2")).id == "cmake-too-old"
     assert cause_of(log, facts=with_cuda("11.8")).id == "cuda-version-mismatch"
+
+
+def test_only_the_variable_that_hides_every_gpu_is_blamed():
+    def evidence(gpu):
+        facts = with_cuda("12.4", GpuReport((gpu,), driver="550.54", visible_devices="0"))
+        return " ".join(cause_of("CUDA error: no CUDA-capable device", facts=facts).evidence)
+
+    assert "hides every GPU" in evidence(Gpu(0, capability=86, visible=False))
+    assert "hides every GPU" not in evidence(Gpu(0, problem="The GPU can no longer be reached."))

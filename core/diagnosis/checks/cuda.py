@@ -94,9 +94,8 @@ def gpu_state(context: DiagnosisContext, details: Details) -> Finding:
     if not context.facts:
         return noted()
     report = context.facts.gpus
-    hidden = report.gpus and not report.capabilities and report.visible_devices is not None
-    setting = f"CUDA_VISIBLE_DEVICES={report.visible_devices!r} hides every GPU" if hidden else None
-    return noted(report.problem, _gpu_names(context), setting)
+    setting = f"CUDA_VISIBLE_DEVICES={report.visible_devices!r} hides every GPU"
+    return noted(report.problem, _gpu_names(context), setting if report.all_are_hidden else None)
 
 
 def no_driver(context: DiagnosisContext, details: Details) -> Finding | None:

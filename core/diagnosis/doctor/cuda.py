@@ -41,7 +41,7 @@ def checks(facts: Facts, minimums: Minimums) -> Iterator[Finding]:
 def _gpu(facts: Facts) -> Finding:
     report = facts.gpus
     problem = report.problem or next((gpu.problem for gpu in report.gpus if gpu.problem), None)
-    if report.gpus and all(gpu.visible is False for gpu in report.gpus):
+    if report.all_are_hidden:
         detail = f"CUDA_VISIBLE_DEVICES={report.visible_devices} hides every GPU."
         return Finding("gpu-unavailable", detail, status="warn", title="GPU")
     if problem and not report.capabilities:
