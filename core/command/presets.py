@@ -11,6 +11,21 @@ from ..base.files import read_text
 Preset = dict[str, Any]
 _STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/'
 _NOT_INHERITED = ("name", "hidden", "inherits", "description", "displayName")
+_TEXTS = ("name", "generator", "binaryDir", "toolchainFile", "configurePreset", "configuration")
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(_TEXTS, str),
+    "inherits": (str, list), "steps": list, "cacheVariables": dict, "environment": dict,
+}
+
+
+def _checked(preset: Preset) -> Preset:
+    """Raises TypeError unless all that we read of it has the right type."""
+    texts = [*preset.get("inherits", ()), *(step["name"] for step in preset.get("steps", ()))]
+    texts += (text for text in preset.get("environment", {}).values() if text is not None)
+    fields = ((preset[key], kind) for key, kind in _TYPES.items() if key in preset)
+    if not all(isinstance(*pair) for pair in (*fields, *((text, str) for text in texts))):
+        raise TypeError(preset)
+    return preset
 
 
 def _without_comment(found: re.Match[str]) -> str:
@@ -18,7 +33,7 @@ def _without_comment(found: re.Match[str]) -> str:
 
 
 class Presets:
-    """A file that CMake would reject yields no presets here."""
+    """A file is read as far as its first fault."""
 
     def __init__(self, source_folder: str) -> None:
         self.source_folder = source_folder
@@ -41,7 +56,7 @@ class Presets:
                 folder = json.dumps(os.path.dirname(path))[1:-1]
                 content = json.loads(text.replace("${fileDir}", folder))
             for kind in ("configure", "build", "test", "workflow"):
-                for preset in content.get(f"{kind}Presets", ()):
+                for preset in map(_checked, content.get(f"{kind}Presets", ())):
                     self._defined.setdefault((kind, preset["name"]), {**preset, "file": path})
             for included in content.get("include", ()):
                 name = self.expand(included, {"file": path})
@@ -77,7 +92,7 @@ class Presets:
         """The configure preset behind a preset of any kind."""
         preset = self.get(kind, name)
         if kind == "workflow":
-            name = next((step.get("name", "") for step in preset.get("steps", ())), "")
+            name = next((step["name"] for step in preset.get("steps", ())), "")
         return self.get("configure", preset.get("configurePreset", name))
 
     def build_type(self, preset: Preset) -> str | None:
@@ -91,7 +106,7 @@ class Presets:
         )
 
     def binary_folder(self, preset: Preset) -> str | None:
-        if not isinstance(preset.get("binaryDir"), str):
+        if "binaryDir" not in preset:
             return None
         folder = self.expand(preset["binaryDir"], preset)
         return os.path.normpath(os.path.join(self.source_folder, folder))
@@ -103,7 +118,7 @@ class Presets:
             if value is not None:
                 text = str(value).upper() if isinstance(value, bool) else str(value)
                 entries[name] = self.expand(text, preset)
-        if isinstance(preset.get("toolchainFile"), str):
+        if "toolchainFile" in preset:
             # CMake looks for it in the build folder first.
             file = self.expand(preset["toolchainFile"], preset)
             in_build = os.path.join(self.binary_folder(preset) or self.source_folder, file)
@@ -161,4 +176,7 @@ class Presets:
                 found = subject in (self.expand(other, preset) for other in others)
             return found != kind.startswith("not")
 
-        return test(preset.get("condition"))
+        try:
+            return test(preset.get("condition"))
+        except (TypeError, re.error):
+            return False

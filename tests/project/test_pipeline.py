@@ -197,6 +197,25 @@ def test_presets_with_comments_a_toolchain_file_and_conditions(tmp_path):
     assert presets.entries(usable) == {"CMAKE_TOOLCHAIN_FILE": f"{tmp_path}/a//b.cmake"}
 
 
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"environment": {"JOBS": 4}},
+        {"environment": None},
+        {"inherits": None},
+        {"inherits": [["base"]]},
+        {"cacheVariables": ["A=1"]},
+        {"condition": {"type": "matches", "string": "a", "regex": "*"}},
+        {"condition": {"type": "equals", "lhs": 1, "rhs": 1}},
+    ],
+)
+def test_a_preset_with_a_value_of_the_wrong_type_is_not_used(tmp_path, wrong):
+    text = json.dumps({"version": 3, "configurePresets": [{"name": "default", **wrong}]})
+    presets = Presets(str(write_files(tmp_path, {"CMakePresets.json": text})))
+    assert not list(presets.usable())
+    assert presets.faults or "condition" in wrong
+
+
 def test_a_preset_that_this_cmake_cannot_use_is_not_imposed(tmp_path):
     text = json.dumps({"version": 999, "configurePresets": [{"name": "default"}]})
     write_files(tmp_path, {**CMAKE_PROJECT, "CMakePresets.json": text})
