@@ -4,6 +4,10 @@ import shlex
 
 import pytest
 
+from buildmedic.core.command.calls import Call
+from buildmedic.core.project.systems.make.reader import Makefile
+from buildmedic.core.project.systems.make.side_effects import destroyed
+from buildmedic.core.project.systems.make.targets import Targets
 from support.projects import write_files
 from support.systems import build_of, run
 
@@ -95,3 +99,10 @@ def test_a_default_goal_that_only_prints_builds_nothing(tmp_path, makefile, goal
     write_files(tmp_path, {**FILES, "a.o": ""})
     (tmp_path / "Makefile").write_text(makefile)
     assert build_of("make", *goals, cwd=tmp_path).builds_nothing() == is_idle
+
+
+def test_an_unknown_name_hides_no_other_file_that_a_target_deletes(tmp_path):
+    makefile = "linux:\n\trm -f config.h $(shell ./objdir)/*.o\n"
+    folder = str(write_files(tmp_path, {"Makefile": makefile, "config.h": ""}))
+    targets = Targets(Makefile(Call("make", (), folder), folder, {}))
+    assert destroyed(targets, "linux") == [f"{folder}/config.h"]

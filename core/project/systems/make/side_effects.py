@@ -18,7 +18,8 @@ def destroyed(targets: Targets, goal: str) -> list[str]:
     """The existing files that the goal's commands delete or write over."""
     folder = targets.makefile.folder
     patterns = (each for words in _commands(targets, goal, ".*") for each in _lost(words, folder))
-    found = (os.path.join(folder, name) for p in patterns for name in glob(p, root_dir=folder))
+    known = (pattern for pattern in patterns if UNKNOWN not in pattern)
+    found = (os.path.join(folder, name) for p in known for name in glob(p, root_dir=folder))
     files = (file for path in found for file in (path, *_under(path)))
     return sorted(set(filter(os.path.isfile, files)))
 
