@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..base.locations import cache_folder
 from ..base.settings import load_settings
+from ..runs.secrets import without_credentials
 from .need import Need
 from .store import Downloads, PackageError, draft_of, locked, packages_folder
 from .table import provider
@@ -157,7 +158,7 @@ def _run(work: Coroutine[Any, Any, T], tick: Callable[[], None] = lambda: None) 
         except Exception as error:  # rattler's errors have no common base
             # The first cause names the address, and the last says what went wrong.
             causes = " ".join(str(error).split()).split(" Caused by: ")
-            said = ": ".join(dict.fromkeys((*causes[:2], causes[-1])))
+            said = without_credentials(": ".join(dict.fromkeys((*causes[:2], causes[-1]))))
             raise PackageError(f"cannot install from conda-forge: {said[:400]}") from None
 
     return asyncio.run(watched())

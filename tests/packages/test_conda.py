@@ -51,6 +51,14 @@ def test_a_bad_checksum_installs_nothing(server):
     assert not list(private.prefixes_folder().iterdir())
 
 
+def test_a_mirror_s_token_is_not_shown(server, monkeypatch):
+    mirror = server.url.replace("://", "://hunter2@")
+    monkeypatch.setenv("BUILDMEDIC_CONDA_FORGE_MIRROR", f"{mirror}/absent")
+    with pytest.raises(PackageError, match="/absent") as raised:
+        install(Need("header", "popt.h"))
+    assert "hunter2" not in str(raised.value)
+
+
 def test_pip_gets_only_names_from_the_project_or_the_table():
     assert requirement_for(Need("python", "nunpy"), ["numpy"]) is None
     assert requirement_for(Need("python", "yaml"), ["-r x", "pyyaml<6"]) == "pyyaml<6"
