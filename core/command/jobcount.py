@@ -8,8 +8,8 @@ from ..runs.request import Step
 from .amend import amend
 from .calls import Call, calls, rewrite
 from .folder import builds
+from .programs import JOB_OPTIONS
 
-_OPTIONS = ("-j", "--jobs", "--parallel")
 # What builds that we cannot see into listen to: CMake, PyTorch and its extensions, NumPy.
 _VARIABLES = ("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "NPY_NUM_BUILD_JOBS")
 
@@ -17,13 +17,13 @@ _VARIABLES = ("MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "NPY_NUM_BUILD_JOBS")
 def count(call: Call, environment: Mapping[str, str], runner: str) -> int | None:
     """How many jobs the call runs at once: 0 for no limit, None if unknown. `runner` is the tool
     that schedules the jobs."""
-    asked = call.value(*_OPTIONS) if builds(call) else None
+    asked = call.value(*JOB_OPTIONS) if builds(call) else None
     if asked is None and call.tool == "cmake":
         asked = environment.get("CMAKE_BUILD_PARALLEL_LEVEL")
     if asked is None and call.tool == "python":
         asked = next(filter(None, map(environment.get, _VARIABLES)), None)
     if asked is None and runner == "make":
-        asked = _makeflags(environment).value(*_OPTIONS)
+        asked = _makeflags(environment).value(*JOB_OPTIONS)
         return 1 if asked is None else _number(asked or "0")
     if not asked and runner == "ninja":
         return ninja_default()
@@ -46,11 +46,11 @@ def limited(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
         if call.tool in ("python", "ctest"):
             return _with_number_replaced(call, jobs)
         if builds(call) and not call.values("--workflow"):
-            rest = call.without(*_OPTIONS)
+            rest = call.without(*JOB_OPTIONS)
             # A CMake before 3.12 takes -j only after `--`.
             ends = call.arguments.index("--") if "--" in call.arguments else len(call.arguments)
             if call.tool == "cmake" and any(
-                o.name in _OPTIONS and o.start > ends for o in call.options
+                o.name in JOB_OPTIONS and o.start > ends for o in call.options
             ):
                 return rest._replace(arguments=(*rest.arguments, f"-j{jobs}"))
             return rest.adding(f"-j{jobs}")
@@ -62,7 +62,7 @@ def limited(step: Step, jobs: int, environment: Mapping[str, str]) -> Step:
     variables = {name: str(jobs) for name in _VARIABLES if opaque or name in environment}
     if workflow or jobs == 1:  # an ExternalProject's ninja would run in parallel regardless
         variables["CMAKE_BUILD_PARALLEL_LEVEL"] = str(jobs)
-    if opaque or _makeflags(environment).values(*_OPTIONS):
+    if opaque or _makeflags(environment).values(*JOB_OPTIONS):
         others = re.sub(r"(?<!\S)(-j|--jobs)[= ]?\d*(?!\S)", "", environment.get("MAKEFLAGS", ""))
         flags, separator, assignments = f" {others}".partition(" -- ")
         variables["MAKEFLAGS"] = f"{flags.strip()} -j{jobs}{separator}{assignments}".strip()
@@ -73,7 +73,7 @@ def _with_number_replaced(call: Call, jobs: int) -> Call:
     """Sets the count of a command that is serial unless told, or takes -j only in one place."""
     arguments = list(call.arguments)
     for option in reversed(call.options):
-        if option.name in _OPTIONS:
+        if option.name in JOB_OPTIONS:
             arguments[option.start : option.end] = [option.name, str(jobs)]
     return call._replace(arguments=tuple(arguments))
 

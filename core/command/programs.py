@@ -22,6 +22,7 @@ class Option(NamedTuple):
     end: int
 
 
+JOB_OPTIONS = ("-j", "--jobs", "--parallel")
 TOOLS = {
     "make": Syntax(
         r"(g|gnu|re)?make(-?[\d.]+)?",

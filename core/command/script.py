@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 from ..base.files import read_text
 from .calls import ASSIGNMENT, SHELLS, TOKEN, Call, script_index, skip_wrappers
 from .folder import builds
+from .programs import JOB_OPTIONS
 
 UNKNOWN = "\0"
 
@@ -26,7 +27,6 @@ _CLOSERS = {"if": "fi", "case": "esac", "{": "}", "(": ")"}
 _CLOSERS |= dict.fromkeys(("for", "while", "until", "select"), "done")
 _KEYWORDS = {*_CLOSERS, *_CLOSERS.values(), "then", "elif", "else", "do", "!"}
 _JUMPS = ("exit", "return", "break", "continue")
-_JOBS = ("-j", "--jobs", "--parallel")
 _SETTING = ("shift", "read", "getopts", "declare", "typeset", "unset")
 _EXPANDED = r"""(?sx) \\. | \$(?P<plain>[A-Za-z_]\w*|[\d@*])
     | \$\{(?P<name>\w+)(?:(?P<how>%%?|:?-)(?P<text>[\w.*+/-]*))?\}
@@ -301,7 +301,9 @@ class _Reader:
         else:
             # How many jobs a build runs does not change what it makes.
             words = [
-                word.replace(UNKNOWN, "1") if before in _JOBS or word.startswith(_JOBS) else word
+                word.replace(UNKNOWN, "1")
+                if before in JOB_OPTIONS or word.startswith(JOB_OPTIONS)
+                else word
                 for before, word in pairwise((name, *arguments))
             ]
             yield from self.program(call._replace(words=(name, *words)), shell, depth)

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from buildmedic.core.project.requirements import Requirements
 from buildmedic.core.project.systems.answers import Knob, Knobs, Setting
 from support.projects import write_files
 from support.systems import CMAKE_PROJECT, build_of, configure, run, run_step, snapshot
@@ -38,7 +39,8 @@ def test_every_question_from_inside_and_outside(tmp_path, tool):
         build = build_of(*command, cwd=cwd)
         used = build.configuration()
         assert (build.source_folder, build.build_folder) == (str(source), str(folder))
-        assert (used.c_compiler, used.minimum_cmake) == (shutil.which("cc"), "3.16")
+        assert used.c_compiler == shutil.which("cc")
+        assert Requirements(build, {}).cmake_minimum() == "3.16"
         assert used.configured and not used.uses_cuda and not build.in_source
         assert {("WITH_EXTRA:BOOL", "ON"), ("UNDECLARED", "a;b")} <= set(used.options)
         assert build.inputs() is None  # no headers are known yet
@@ -150,8 +152,9 @@ def test_before_the_first_configure(tmp_path):
     presets = json.dumps({"version": 3, "configurePresets": [preset]})
     write_files(tmp_path, {"CMakeLists.txt": lists, "CMakePresets.json": presets})
     command = ["cmake", "--preset", "gpu", "-DCMAKE_CUDA_HOST_COMPILER=/opt/g++-9"]
-    used = build_of(*command, cwd=tmp_path, CXX="ccache /opt/g++-13").configuration()
-    assert (used.configured, used.minimum_cmake, used.standard) == (False, "3.24", "c++17")
+    build = build_of(*command, cwd=tmp_path, CXX="ccache /opt/g++-13")
+    used, minimum = build.configuration(), Requirements(build, {}).cmake_minimum()
+    assert (used.configured, minimum, used.standard) == (False, "3.24", "c++17")
     assert (used.cxx_compiler, used.cuda_host_compiler) == ("/opt/g++-13", "/opt/g++-9")
     assert (used.architectures, used.generator) == (("89",), "Ninja")
 

@@ -62,7 +62,8 @@ def programs(source: str) -> Iterator[Need]:
 def unexpanded_macros(source: str) -> list[Need]:
     """autoconf blames the macros in their arguments, such as AC_MSG_ERROR."""
     calls = re.findall(r"(?m)^\s*([A-Z][A-Z\d]*_[A-Z\d_]+)\((?!\))", read_text(source, "configure"))
-    return [Need("m4", name) for name in dict.fromkeys(calls) if name in _script(source)]
+    script = _script(source)
+    return [Need("m4", name) for name in dict.fromkeys(calls) if name in script]
 
 
 def skipped_macros(source: str) -> list[Need]:

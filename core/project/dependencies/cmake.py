@@ -39,16 +39,18 @@ class CMakeProject:
     def __init__(self, source: str, cache: Mapping[str, str], roots: Sequence[str] = ()) -> None:
         """`roots` are prefixes that may hold more find modules."""
         self._source, self._cache, self._roots = source, cache, roots
+        self._scripts: dict[str, Sequence[ScriptCommand]] = {}
 
     def required(self) -> Iterator[Need]:
         """The needs of the commands that are certain to be reached."""
         settings = {name: value for name, value in self._cache.items() if "NOTFOUND" not in value}
-        commands = outline(self._source, _PLATFORM | settings, all_options=True)
-        required = [each for each in commands if each.reached and "REQUIRED" in each.arguments]
+        outlined = outline(self._source, _PLATFORM | settings, all_options=True)
+        commands = [each for each in outlined if each.reached]
+        required = (each for each in commands if "REQUIRED" in each.arguments)
         # FeatureSummary lets a project say so in a command of its own.
         marked = {each.arguments[0] for each in required if each.name == "set_package_properties"}
         for command in commands:
-            if command in required or (command.reached and command.arguments[0] in marked):
+            if "REQUIRED" in command.arguments or command.arguments[0] in marked:
                 words = [each for word in command.arguments for each in word.split(";")]
                 yield from self._needs_of(command.name, words)
 
@@ -159,7 +161,7 @@ class CMakeProject:
             elif command.name == "endif" and open_blocks:
                 open_blocks.pop()
         names = [word.strip("${}") for words in open_blocks[-2:] for word in words]
-        if any(name.upper() in self._finders_in([script]) for name in names):
+        if self._finders_in([script]).keys() & map(str.upper, names):
             return names
         # A find module may set X_FOUND by hand, from its searches.
         searches = (each.words[0] for each in before if each.name in _FINDS and each.words)
@@ -276,10 +278,6 @@ class CMakeProject:
         own = [path for path in self._files if path.lower().endswith(name.lower())]
         found = own or [path for each in folders for path in glob.glob(each + glob.escape(name))]
         return self._script(found[0]) if found else ()
-
-    @cached_property
-    def _scripts(self) -> dict[str, Sequence[ScriptCommand]]:
-        return {}
 
     def _script(self, path: str) -> Sequence[ScriptCommand]:
         if path not in self._scripts:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ...analysis.findings import Failure
 from ...base.files import read_text
 from ...base.paths import MAKEFILES
-from ...packages.need import Need, any_of
+from ...packages.need import Need, NeedKind, any_of
 from ...packages.table import provider
 from ..build_folder import BuildFolder
 from ..systems.build import Build
@@ -117,7 +117,7 @@ def unfound(build: Build, failure: Failure, failed_configuring: bool) -> list[Ne
                 needs += (need for need in project.failed_checks() if need.kind == "pkg-config")
         case "autoconf":
             needs += autoconf.programs(build.source_folder)
-            needs += _modules_in_config_log(build)
+            needs += _in_config_log(build, "pkg-config")
         case "meson":
             log = _meson_log(build)
             needs += (Need("program", x) for x in re.findall(r"Program (\S+) found: NO", log))
@@ -156,7 +156,7 @@ def missed_packages(build: Build, output: str) -> list[str]:
         case "cmake":
             names += _cmake(build).missed_packages(output)
         case "autoconf":
-            names += (need.name for need in _modules_in_config_log(build))
+            names += (need.name for need in _in_config_log(build, "pkg-config"))
         case "meson":
             # A fallback may supply it after all, so the last word on each counts.
             found = dict(re.findall(r"ependency (\S+) (?:.* )?found: (YES|NO)", _meson_log(build)))
@@ -170,8 +170,7 @@ def _unfound_headers(build: Build) -> list[Need]:
         case "cmake":
             return [need for need in _cmake(build).failed_checks() if need.kind == "header"]
         case "autoconf":
-            checked = named_in(read_text(build.build_folder, "config.log"))
-            return [need for need in checked if need.kind == "header"]
+            return _in_config_log(build, "header")
         case "meson":
             names = re.findall(r'Has header "([^"]+)".*: NO', _meson_log(build))
     return [Need("header", name) for name in names]
@@ -181,9 +180,9 @@ def _first_word(name: str) -> str:
     return re.split(r"[\W_]", name.lower())[0]
 
 
-def _modules_in_config_log(build: Build) -> list[Need]:
+def _in_config_log(build: Build, kind: NeedKind) -> list[Need]:
     checked = named_in(read_text(build.build_folder, "config.log"))
-    return [need for need in checked if need.kind == "pkg-config"]
+    return [need for need in checked if need.kind == kind]
 
 
 def _meson_log(build: Build) -> str:

@@ -24,7 +24,6 @@ class Configuration(Struct, frozen=True):
     generator: str | None = None
     build_program: str | None = None  # the make or ninja that does the work
     cmake: str | None = None
-    minimum_cmake: str | None = None
     python: str | None = None
     options: Pairs = ()  # what configuring afresh must repeat; CMake's are named NAME:TYPE
 

@@ -1,7 +1,7 @@
 """The questions that every build system answers, and the honest answers for an unknown command.
 
-Asking reads files and nothing else: it neither changes the build folder nor runs the project's
-commands, as even `make -n` and `ninja -n` would.
+Asking reads files, and at most has ninja print its version. It neither changes the build folder
+nor runs the project's commands, as even `make -n` and `ninja -n` would.
 """
 
 import os
@@ -40,7 +40,7 @@ Locate = Callable[[Step, Mapping[str, str]], "Build"]
 
 
 class Build:
-    system: ClassVar[str] = "unknown"  # a label for people and stored facts; no code tests it
+    system: ClassVar[str] = "unknown"  # a label for people and stored facts
     # What starts it: keys of programs.TOOLS, or else the names of programs.
     tools: ClassVar[tuple[str, ...]] = ()
     markers: ClassVar[tuple[str, ...]] = ()  # files in its build folders, under make or ninja

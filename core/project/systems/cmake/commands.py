@@ -23,7 +23,7 @@ def cmake_version(environment: Mapping[str, str]) -> Version | None:
 
 
 def listed_presets(source: str, environment: Mapping[str, str]) -> list[str]:
-    """The configure presets that the CMake on PATH can use. It runs nothing to find out."""
+    """The configure presets that the CMake on PATH can use. CMake runs no script to list them."""
     if (cmake_version(environment) or ()) < (3, 19):
         return []
     # Run in the project, a relative entry of PATH would find a cmake that the project brings.

@@ -1,7 +1,6 @@
 """Decides which compilers, standard and architectures a CMake build really uses."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -19,31 +18,26 @@ class Declared(NamedTuple):
 
     Only what holds under any options: a command that may not be reached does not count."""
 
-    minimum_cmake: str | None
     standard: str | None
     languages: tuple[str, ...]
     architectures: str
 
 
 def declared(source_folder: str) -> Declared:
-    minimum, languages, variables = None, list[str](), {}
+    languages, variables = list[str](), {}
     for name, words, _, _, reached in outline(source_folder, {}, all_options=False, most_files=1):
-        text = " ".join(words)
         if name == "project":
             # One project() is reached whatever the branch, but CUDA may be in only one of them.
             named = [word for word in words[1:] if word in _LANGUAGES] or ["C", "CXX"]
             languages += [word for word in named if word != "CUDA" or reached]
         elif not reached:
             continue
-        elif name == "cmake_minimum_required" and (found := re.search(r"\d+(\.\d+)+", text)):
-            minimum = minimum or found[0]
         elif name == "enable_language":
             languages += words[:1]
-        elif name == "set" and "CACHE" not in words and "$" not in text:
+        elif name == "set" and "CACHE" not in words and "$" not in "".join(words):
             variables[words[0]] = ";".join(words[1:])
     standard = variables.get("CMAKE_CXX_STANDARD")
     return Declared(
-        minimum,
         f"c++{standard}" if standard else None,
         tuple(languages),
         variables.get("CMAKE_CUDA_ARCHITECTURES", ""),
@@ -85,7 +79,6 @@ def usage(
         build_type=entry("CMAKE_BUILD_TYPE"),
         launcher=entry("CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_COMPILER_LAUNCHER"),
         generator=entry("CMAKE_GENERATOR"),
-        minimum_cmake=stated.minimum_cmake,
     )
     # CUDACXX in the environment does not make a CUDA project.
     known = (
