@@ -71,3 +71,16 @@ add_custom_target(t SOURCES gtest/src/gtest-all.cc)"""
     (plan,) = (x for x in propose(project.failure("cmake", "-B", "build")) if x.id == "skip-tests")
     assert plan.is_guess
     assert plan.title.endswith("with -DBUILD_TESTING=OFF -DP_SKIP_TESTS=ON")
+
+
+@pytest.mark.parametrize(
+    ("header", "named"), [("zstd.h", "libzstd-dev"), ("quince/peel.h", "what has quince/peel.h")]
+)
+def test_the_first_download_is_named_for_its_packages(tmp_path, monkeypatch, header, named):
+    files = {"Makefile": "a.o: a.c\nCFLAGS = -nostdinc\n", "a.c": f"#include <{header}>\n"}
+    context = Project(tmp_path, files).failure("make")
+    monkeypatch.setattr("buildmedic.core.packages.debian.apt.has_apt", lambda: True)
+    monkeypatch.setattr(index, "has_index", lambda: False)
+    monkeypatch.setattr(packages, "installed", lambda environment: {})
+    (plan,) = (each for each in packages.install_package(context) if each.downloads)
+    assert plan.title.startswith(f"Install {named} without root (about 60 MB")

@@ -234,11 +234,14 @@ def _into_the_prefix(
     selection = select(request, environment, contents.debian)
     have = {*contents.debian, *contents.conda_libraries, *sum(contents.conda_tools, ())}
     have = have if any(root in value for value in environment.values()) else set()
-    have |= installed(environment).keys() if selection.debian else set()
+    have |= installed(environment).keys() if selection.debian or selection.undecided else set()
     names = [name for name in selection.names if name not in have]
-    unknown = [str(need) for need in selection.undecided if need not in request.likely]
+    for need in (need for need in selection.undecided if need not in request.likely):
+        # Until the index has been fetched, only our table can name a package.
+        usual = [name for name in (provider(need) or Provider()).apt.split() if name not in have]
+        names += usual or [f"what has {need}"]
     exposed = [each[1] for each in selection.exposed if each not in contents.exposed]
-    if not (listed := list(dict.fromkeys(names + unknown)) or exposed):
+    if not (listed := list(dict.fromkeys(names)) or exposed):
         return
     size, is_exact = download_size(selection, environment)
     debian = uses_debian(environment)
