@@ -21,10 +21,13 @@ def test_a_replayed_job_leaves_no_file_behind(tmp_path):
 
 @pytest.mark.parametrize(
     "outputs",
-    ["-oa.o", "-Wp,-MMD,a.d", "-Wl,-Map,m", "-Wl,-Map -Wl,m", "-Xlinker -Map -Xlinker m", "--keep"],
+    [
+        *("-oa.o", "-Wp,-MMD,a.d", "-Wa,-alms=a.lst", "-Wa,--MD,a.d", "--keep"),
+        *("-Wl,-Map,m", "-Wl,-Map -Wl,m", "-Xlinker -Map -Xlinker m"),
+    ],
 )
 def test_options_that_write_are_dropped(outputs):
-    kept = ["cc", "-Xlinker", "-z", "-Wl,-rpath,x"]
+    kept = ["cc", "-Xlinker", "-z", "-Wl,-rpath,x", "-Wa,--noexecstack"]
     assert without_outputs((*kept[:1], *outputs.split(), *kept[1:])) == kept
 
 

@@ -33,6 +33,7 @@ _WRITES = (
 )
 _WRITES_MODULES = r"^\S*(fort|flang|ifx|f77|f9[05]|ftn)| -fmodules-ts\b| -fmodule-mapper="
 _LINKER_WRITES = r"--?(Map|dependency-file|out-implib|thinlto-cache-dir)"
+_ASSEMBLER_WRITES = r"-a[a-z]*=|--MD[=,]"  # a listing, as firmware makefiles ask for
 _FRONT_END_ONLY = "--fdevice-syntax-only"
 # What these report comes after the front end, even where it names a line of the source.
 _BACK_END = r"(?i)\b(ptxas|nvlink|cicc|nvvm|ptx|asm)\b|(?-i:\): Error:)"
@@ -144,6 +145,9 @@ def without_outputs(words: tuple[str, ...]) -> list[str]:
             if re.fullmatch(f"-Wl,{_LINKER_WRITES}", word):
                 next(remaining, None)
             elif (rest := re.sub(f",{_LINKER_WRITES}[=,][^,]*", "", word)) != "-Wl":
+                kept.append(rest)
+        elif word.startswith("-Wa,"):
+            if (rest := re.sub(f",(?:{_ASSEMBLER_WRITES})[^,]*", "", word)) != "-Wa":
                 kept.append(rest)
         elif not re.fullmatch(_WRITES, word):
             kept.append(word)
