@@ -1,5 +1,6 @@
 """The user's settings, with the project's `buildmedic.toml` laid over them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -81,6 +82,7 @@ def load_settings(project_root: str | None = None) -> Settings:
 
 
 def _checked(path: Path, shape: type[_Shared]) -> dict[str, Any]:
-    table = tomlfile.read(path) if path.exists() else {}
+    # Path.exists raises in a folder that is closed to us, such as a ~/.config that sudo made.
+    table = tomlfile.read(path) if os.path.exists(path) else {}
     tomlfile.convert(table, shape, path)
     return table

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterator
 from glob import escape, glob
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -141,7 +140,7 @@ def python_headers(context: FixContext) -> Iterator[Plan]:
         *glob(f"{home}/.local/share/uv/python/cpython-*"),
         download,
     ]
-    found = next((root for root in roots if Path(root, inner, "Python.h").exists()), None)
+    found = next((root for root in roots if os.path.exists(f"{root}/{inner}/Python.h")), None)
     prefix = Prefix(found or download, include=(f"{found or download}/{inner}",))
     what = f"the headers of Python {version}"
     plan = plan_for(

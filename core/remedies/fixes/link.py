@@ -106,7 +106,7 @@ def _words(path: str, searched: list[str]) -> tuple[str, ...]:
     if os.path.realpath(folder) not in searched:
         return (path,) if name.endswith(".a") else (path, f"-Wl,-rpath,{folder}")
     short = name.removeprefix("lib").partition(".so")[0]
-    found = next(filter(Path.exists, (Path(each, f"lib{short}.so") for each in searched)), None)
+    found = next(filter(os.path.exists, (Path(each, f"lib{short}.so") for each in searched)), None)
     same = found and (found.samefile(path) or not is_binary(found))  # libm.so is a script
     return (f"-l{short}",) if same else (path,)
 
