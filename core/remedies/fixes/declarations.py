@@ -152,10 +152,10 @@ def _without_the_clash(name: str, sources: dict[str, bytes], failed: str) -> dic
     is_global = any(
         "static" not in found[1] or path.endswith(".h") for path, found in defining.items()
     )
-    if is_global or any(path.endswith(failed.lstrip("./")) for path in defining):
+    own = [path for path in code if not failed or path.endswith(f"/{failed.lstrip('./')}")]
+    if is_global or any(path in defining for path in own):
         call = rf"(?<![\w.])(?<!->)(?<!std::){name}\b(?!\.h)"
         renamed = code if is_global else defining
         return {path: substituted(path, sources[path], call, f"own_{name}") for path in renamed}
     declaration = rf"{_TYPE}{name}[ \t]*\([^;(){{}}]*\)[ \t]*;"
-    own = (path for path in code if path.endswith(failed.lstrip("./")))
     return {path: substituted(path, sources[path], declaration, "") for path in own}
