@@ -48,9 +48,7 @@ class ToolkitChoice:
         releases = (each for each in cuda_releases() if each.version in cuda_table().downloadable)
         fitting = self.among(each for each in releases if each.version not in installed)
         current = self._used.toolkit
-        if current is None:
-            return fitting[:1]
-        if self._is_ruled_out(current):
+        if current is None or self._is_ruled_out(current):
             return fitting[:1]
         if self._context.cause_id == "cuda-arch-unsupported":
             newer = {str(gpu) for gpu in self._gpus.capabilities} - {*current.architectures}
