@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from .context import FixContext
 from .plan import Plan
 from .planning.flags import by_stand_ins
-from .propose import within_the_project
-from .registry import remedy_named
+from .propose import plans_of
 
 # The gentlest comes first. Each remedy decides for itself whether the failure is of its kind.
 LAST_RESORTS = (
@@ -34,5 +33,5 @@ def last_resorts(context: FixContext, offered: Iterable[Plan]) -> Iterator[Plan]
     """Each plan is worked out only when it is asked for. `offered` are the cause's own plans."""
     yield from filter(None, (by_stand_ins(context, plan) for plan in offered))
     for name in LAST_RESORTS:
-        plans = (within_the_project(plan, context) for plan in remedy_named(name)(context))
+        plans = plans_of(name, context)
         yield from (plan for plan in plans if plan.automatic and not plan.is_guess)

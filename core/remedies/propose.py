@@ -22,6 +22,7 @@ from ..changes.journal import applied_fixes
 from ..project.build_folder import BuildFolder
 from ..project.overrides import stored
 from .context import FixContext
+from .outdated import since_edited
 from .plan import Plan, TrialKind, numbered_ids, ranked
 from .planning.fetched import lasting
 from .planning.generated import sparing_copies
@@ -61,13 +62,18 @@ def propose(context: FixContext) -> tuple[Plan, ...]:
         names = tuple(dict.fromkeys(("cuda-libraries", *names)))
     if context.cause_id in MAY_LACK_A_TEST_FRAMEWORK:
         names += ("skip-tests",)
-    plans = (plan for name in names for plan in remedy_named(name)(context))
-    plans = (within_the_project(lasting(plan, context), context) for plan in plans)
-    plans = (sparing_copies(plan, context) for plan in plans)
-    return ranked(numbered_ids(_with_history(map(_noting_hard_links, plans), context)))
+    plans = (plan for name in names for plan in plans_of(name, context))
+    return ranked(numbered_ids(_with_history(since_edited(plans, context), context)))
 
 
-def within_the_project(plan: Plan, context: FixContext) -> Plan:
+def plans_of(remedy: str, context: FixContext) -> Iterator[Plan]:
+    """One remedy's plans, with the steps and cautions that any edit may need."""
+    for plan in remedy_named(remedy)(context):
+        plan = _within_the_project(lasting(plan, context), context)
+        yield _noting_hard_links(sparing_copies(plan, context))
+
+
+def _within_the_project(plan: Plan, context: FixContext) -> Plan:
     """An edit of a file that lies elsewhere, also behind a link, must be chosen by its id."""
     folders = [os.path.realpath(f) for f in (context.project_root, context.build.build_folder)]
     for path in (os.path.realpath(edit.path) for edit in plan.steps_of(EditFile)):

@@ -1,6 +1,11 @@
 """What is offered can help, and what can help is offered."""
 
+from types import SimpleNamespace
+
+import pytest
+
 from buildmedic.core.project.overrides import Override
+from buildmedic.core.remedies.last_resorts import last_resorts
 from buildmedic.core.remedies.propose import propose
 from support.fixing import MAIN, Project, cmake_lists
 from support.tools import toolchain
@@ -71,3 +76,44 @@ def test_objects_from_a_temporary_folder_are_not_taken_for_ready_made(tmp_path):
 def test_an_option_is_shown_as_its_tool_takes_it():
     assert Override("entry", "CFLAGS", "-g -O2").describe() == "CFLAGS='-g -O2'"
     assert Override("entry", "CMAKE_C_FLAGS", "-g").describe() == "-DCMAKE_C_FLAGS=-g"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("struct A {}\nint x;\n", "\nstruct A {}\nint x;\n"),
+        ("uint8_t x;\n", "#include <stdint.h>\nuint8_t x;\n"),
+    ],
+    ids=["moved", "mended"],
+)
+def test_a_file_that_was_edited_after_the_build_is_not_edited_again(
+    tmp_path, monkeypatch, before, after
+):
+    context = Project(tmp_path, {"Makefile": "a.o: a.cc\n", "a.cc": before}).failure("make")
+    request = SimpleNamespace(project_root=context.project_root)
+    earlier = SimpleNamespace(request=request, started=0, duration=lambda: 1)
+    monkeypatch.setattr("buildmedic.core.remedies.outdated.all_runs", lambda: [earlier])
+    assert propose(context)[0].edits_sources  # a new time alone changes nothing
+    (tmp_path / "a.cc").write_text(after)
+    context.replays.clear()
+    plans = propose(context)
+    assert plans[-1].title == "a.cc has changed since this build"
+    assert all(plan.is_guess and not plan.edits_sources for plan in plans[:-1])
+
+
+def test_a_clash_is_mended_in_the_failed_file_and_not_in_one_whose_name_ends_alike(tmp_path):
+    files = {
+        "Makefile": "util.o: util.c\n",
+        "util.c": "#include <stdio.h>\nchar *getline();\n",
+        "netutil.c": "static int getline(int a) { return a; }\n",
+    }
+    plans = propose(Project(tmp_path, files).failure("make"))
+    (edit,) = next(plan for plan in plans if plan.id == "clashing-declaration").steps
+    assert edit.path == str(tmp_path / "util.c")
+
+
+def test_a_last_resort_gets_the_cautions_of_any_edit(tmp_path):
+    project = Project(tmp_path, {"Makefile": "a.o: a.cc\n", "a.cc": "size_t n;\n"})
+    (tmp_path / "copy.cc").hardlink_to(tmp_path / "a.cc")
+    plan = next(each for each in last_resorts(project.failure("make"), ()) if each.edits_sources)
+    assert "every hard link to a.cc" in plan.caution
