@@ -14,7 +14,10 @@ _NOT_INHERITED = ("name", "hidden", "inherits", "description", "displayName")
 _TEXTS = ("name", "generator", "binaryDir", "toolchainFile", "configurePreset", "configuration")
 _TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(_TEXTS, str),
-    "inherits": (str, list), "steps": list, "cacheVariables": dict, "environment": dict,
+    "inherits": (str, list),
+    "steps": list,
+    "cacheVariables": dict,
+    "environment": dict,
 }
 
 
