@@ -10,7 +10,7 @@ from .decide.ending import shows_exit_code_zero
 from .decide.hidden import hidden_jobs
 from .describe.failure import describe, remark
 from .findings import Findings, HiddenFailure, Unrecovered
-from .formats.format import ERRORS, SCANNED, Role
+from .formats.format import COUNTED, ERRORS, SCANNED, Role
 from .problems.collector import Collector
 from .scan.matches import read_as, recognise
 from .scan.scanner import Scan, Scanner, blocks, last_progress
@@ -81,7 +81,7 @@ class Analyser:
         match = (read_as(flood, line) if flood else None) or recognise(line)
         if match and match.role in SCANNED and not self._store.has_informational(match):
             self._store.add(match, offset)
-            if match.role in ERRORS or match.role is Role.WRAPPER_ERROR:
+            if match.role in COUNTED:
                 self._collector.add_error(match, offset)
         elif len(self._harmless) < _HARMLESS_KEPT:
             self._harmless.add(raw)

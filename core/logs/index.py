@@ -8,6 +8,7 @@ from bisect import bisect_left
 from functools import lru_cache, partial
 from itertools import accumulate
 
+from ..analysis.scan.lines import count_feeds
 from ..base.units import format_size
 
 _COUNTER = re.compile(rb"\[ *([1-9]\d*)/\d+")
@@ -16,7 +17,7 @@ _COUNTER = re.compile(rb"\[ *([1-9]\d*)/\d+")
 @lru_cache(maxsize=16)
 def _split(raw: bytes) -> tuple[bytes, ...]:
     *earlier, last = raw.rstrip(b"\r").split(b"\r")
-    # It draws when a job starts and when one ends; only an end moves the counter.
+    # ninja draws when a job starts and when one ends; only an end moves the counter.
     finished: dict[bytes, bytes] = {}
     for drawing in earlier:
         if counter := _COUNTER.match(drawing):
@@ -57,10 +58,10 @@ class LogIndex:
         while self.size < end and (data := self.read(self.size, _BLOCKS_AT_ONCE * BLOCK)):
             start = 0
             for stop in range(BLOCK - self.size % BLOCK, len(data) + 1, BLOCK):
-                self._feeds += _count_feeds(data[start:stop])
+                self._feeds += count_feeds(data[start:stop])
                 self._feeds_before.append(self._feeds)
                 start = stop
-            self._feeds += _count_feeds(data[start:])
+            self._feeds += count_feeds(data[start:])
             self.size += len(data)
             self.line_count = self._feeds + (not data.endswith(b"\n"))
 
@@ -109,11 +110,6 @@ class LogIndex:
             return self.read(start, end - start)
         data, _ = self._block(block, min(BLOCK, self.size - block * BLOCK))
         return data[offset : offset + end - start]
-
-
-def _count_feeds(data: bytes) -> int:
-    """Several times as fast as `count`, which has no memchr."""
-    return len(data) - len(data.replace(b"\n", b""))
 
 
 def _read_block(descriptor: int, block: int, length: int) -> tuple[bytes, "array[int]"]:

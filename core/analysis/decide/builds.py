@@ -1,6 +1,6 @@
 """What a log is as a whole: several builds one after another, or only the tail of one."""
 
-from ..formats.format import ERRORS, Role, lazy
+from ..formats.format import COUNTED, Role, lazy
 from ..scan.distance import LINES_READ
 from ..scan.matches import Match
 from ..scan.window import LogWindow
@@ -30,7 +30,7 @@ def failed_builds(matches: list[Match], window: LogWindow) -> list[range]:
     for match in matches:
         if match.role is Role.SUCCESS and _GENERATOR_WORKS.match(match.line.text):
             found, ends, start = [], [], None
-        if start is None and (match.role in (*ERRORS, Role.WRAPPER_ERROR)):
+        if start is None and match.role in COUNTED:
             start = match.number
         if not (match.format.ends_command and ends_top_command(match)) or match.integer("level"):
             continue

@@ -2,7 +2,7 @@
 
 from ..findings import Outcome
 from ..formats import packagers
-from ..formats.format import ANNOUNCEMENTS, COMPLAINTS, GENERIC, Role, lazy
+from ..formats.format import ANNOUNCEMENTS, COMPLAINTS, COUNTED, GENERIC, Role, lazy
 from ..scan.distance import ADJACENT, LINES_READ, MILESTONE, builds, is_near
 from ..scan.matches import Match
 from ..scan.window import LogWindow
@@ -43,7 +43,6 @@ _PROPAGATIONS_TRIED = 8
 _ACROSS_A_MILESTONE = MILESTONE + ADJACENT
 # So many lines after a failure are not worth a mention, whatever they say.
 _FEW_LINES = 10
-_DIRECT = (Role.ERROR, Role.FATAL, Role.WRAPPER_ERROR)
 _CI = ("ci", "step", "docker")
 _PACKAGERS = frozenset(form.tool for form in packagers.FORMATS)
 _BLAMES_A_BUILD = lazy(
@@ -226,7 +225,7 @@ class Decision:
         steps = [m.number for m in self._every if m.role is Role.SUCCESS and m.format.tool in _CI]
         start = max((number for number in steps if number < said.number), default=0)
         step = [m for m in self._every if m.number > start and m.role is not Role.SUCCESS]
-        errors = [m for m in step if m.number < said.number and m.role in _DIRECT]
+        errors = [m for m in step if m.number < said.number and m.role in COUNTED]
         if errors and not does_without(errors[-1], self._window):
             self._take_from(step, errors[-1])
 

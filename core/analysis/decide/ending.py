@@ -297,7 +297,7 @@ def still_stands(failure: list[Match], window: LogWindow) -> bool:
     succeeded = any(_LAST_STEP.match(x.text) or weight(x, window) == MILESTONE for x in after)
     if not any(announces(m) and m.format.tool not in (GENERIC, "python") for m in failure):
         # Copying or compiling other files does not make up for code that failed to compile or link.
-        is_broken = any(match.role in (Role.ERROR, Role.FATAL) for match in failure)
+        is_broken = any(match.role in ERRORS for match in failure)
         is_sure = is_broken and not any(may_be_a_check(match.file) for match in failure)
         telling = [line for line in after if not (is_sure and _COMPILES.search(line.text))]
         is_excused = does_without(last, window) or _goes_on(telling, window)

@@ -59,6 +59,8 @@ class Role(IntEnum):
 
 ANNOUNCEMENTS = frozenset({Role.PROPAGATED, Role.WRAPPER_ERROR, Role.FATAL})
 ERRORS = frozenset({Role.FATAL, Role.ERROR})
+# A line of one of these roles counts as an error until the lines around it are weighed.
+COUNTED = ERRORS | {Role.WRAPPER_ERROR}
 # A line of one of these roles reports trouble, however slight.
 COMPLAINTS = ANNOUNCEMENTS | ERRORS | {Role.HINT, Role.POSSIBLE_ERROR}
 # A line of one of these roles may be the error only for lack of a better one.

@@ -68,7 +68,7 @@ class FailedTests(NamedTuple):
         """Whether an error is only a part of these tests' output, or a report of their failure."""
         if not self.problems:
             return False
-        is_later = error.number >= min(one.log_line or 0 for one in self.problems[:1])
+        is_later = error.number >= (self.problems[0].log_line or 0)
         is_report = error.problem.tool in ("test", "ctest") or (is_later and not error.problem.file)
         return is_report or error.number in self.printed
 

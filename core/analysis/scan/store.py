@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 
-from ..formats.format import ERRORS, Format, Role
+from ..formats.format import COUNTED, Format, Role
 from .lines import Line
 from .matches import Match
 from .window import LogWindow
@@ -65,7 +65,7 @@ class MatchStore:
                 if match.role is Role.REMARK:
                     self._window.pin(offset)
             return
-        if match.role in ERRORS or match.role is Role.WRAPPER_ERROR:
+        if match.role in COUNTED:
             self._tally(match)
         else:
             self.other_count += 1

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from .lines import LONGEST_LINE, Line
+from .lines import LONGEST_LINE, Line, count_feeds
 from .matches import Match, recognise
 from .prefixes import unknown_prefix
 
@@ -47,8 +47,7 @@ class LogWindow:
                 self._pages[index].data += piece
             else:
                 self._pages[index] = _Page(self.line_count + 1, piece)
-            # On lines as long as a build's this is twice as fast as `count`, which has no memchr.
-            self.line_count += len(piece) - len(piece.replace(b"\n", b""))
+            self.line_count += count_feeds(piece)
             self.size += len(piece)
             position += len(piece)
 
