@@ -104,13 +104,13 @@ def _try(
 ) -> RuleMatch | None:
     text = context.at(scope)
     matching = list(text.matching(rule.patterns))
+    if (rule.patterns and not matching) or any(text.matches(rule.unless)):
+        return None
+    support = next(context.log.matches(rule.requires), None) if rule.requires else None
+    if rule.requires and not support:
+        return None
     fullest = max((each for each, _ in matching), key=lambda each: each.spelt_out, default=None)
-    for found in [match for _, match in matching] if rule.patterns else [None]:
-        if any(text.matches(rule.unless)):
-            return None
-        support = next(context.log.matches(rule.requires), None) if rule.requires else None
-        if rule.requires and not support:
-            return None
+    for found in [match for _, match in matching] or [None]:
         details = (base.details if base else {}) | rule.details
         evidence = list(base.evidence if base else ())
         for source, match in (text, found), (context.log, support):

@@ -13,7 +13,7 @@ from .patterns import Text
 from .rules import Scope
 
 if TYPE_CHECKING:
-    from ..machine.facts import Facts
+    from ..machine.facts import Checkout, Facts
     from ..recorder.jobs.kills import Kills
 
 _LINE_HEAD, _LINE_TAIL = 700, 300
@@ -50,6 +50,15 @@ class DiagnosisContext:
         self.kills = kills
         self.folders = folders
         self._translations = translations
+
+    @property
+    def path(self) -> str:
+        """The file that the error is in, with forward slashes; empty if it names none."""
+        return (self.failure.file or "").replace("\\", "/")
+
+    @property
+    def checkout(self) -> Checkout | None:
+        return self.facts.checkout if self.facts else None
 
     def at(self, scope: Scope) -> Text:
         text: Text = getattr(self, scope)

@@ -7,12 +7,13 @@ from ..command import architectures
 from ..command.architectures import dotted
 from ..command.compiler import foreign_target
 from ..command.standards import standard_number
-from ..machine import compatibility as releases
 from ..machine.compatibility import (
     accepts_host,
     driver_verdict,
     framework_verdict,
     newest_host,
+    oldest_compiler,
+    releases_knowing,
     standard_spelling,
     takes_standard,
 )
@@ -87,7 +88,7 @@ def _refused_flag(facts: Facts, compiler: Compiler, flag: str) -> Finding | None
 def _newer_compiler(facts: Facts, compiler: Compiler, standard: int) -> str:
     if fitting := _best(facts, compiler, lambda each: takes_standard(each, standard)):
         return f"{fitting.path} would do."
-    oldest = releases.oldest_compiler(compiler.family, standard)
+    oldest = oldest_compiler(compiler.family, standard)
     return f"It takes {compiler.family} {oldest} or later." if oldest else ""
 
 
@@ -124,7 +125,7 @@ def _architectures_against_toolkit(used: Toolchain, report: GpuReport) -> Findin
             problem = f"compute_{each.name} is {relation} {known}"
             if report.capabilities:
                 problem += f"; your GPU is {', '.join(map(dotted, report.capabilities))}"
-            knowing = releases.releases_knowing(each.name)
+            knowing = releases_knowing(each.name)
             advice = f"CUDA {knowing[0]} to {knowing[-1]} compile it." if knowing else ""
             return Finding("cuda-arch-unsupported", problem, advice)
     return None

@@ -46,7 +46,7 @@ def submodule_at_wrong_commit(context: DiagnosisContext, details: Details) -> Fi
 
 
 def submodules_in_place(context: DiagnosisContext, details: Details) -> Finding | None:
-    checkout = context.facts.checkout if context.facts else None
+    checkout = context.checkout
     if not (checkout and checkout.commit) or any(each.broken for each in checkout.submodules):
         return None
     if context.facts and any(probe.subject == "git" for probe in context.facts.failed_probes):
@@ -55,7 +55,7 @@ def submodules_in_place(context: DiagnosisContext, details: Details) -> Finding 
 
 
 def checkout_tags(context: DiagnosisContext, details: Details) -> Finding:
-    checkout = context.facts.checkout if context.facts else None
+    checkout = context.checkout
     if checkout is None:
         return noted()
     return noted(
@@ -66,7 +66,7 @@ def checkout_tags(context: DiagnosisContext, details: Details) -> Finding:
 
 
 def _submodules(context: DiagnosisContext, *states: str) -> list[Submodule]:
-    checkout = context.facts.checkout if context.facts else None
+    checkout = context.checkout
     return [each for each in checkout.submodules if each.state in states] if checkout else []
 
 

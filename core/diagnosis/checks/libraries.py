@@ -38,7 +38,7 @@ def name_of_library(context: DiagnosisContext, details: Details) -> Finding | No
 
 
 def error_in_library(context: DiagnosisContext, details: Details) -> Finding | None:
-    path = (context.failure.file or "").replace("\\", "/")
+    path = context.path
     tails = [
         path[each.end() :] for each in re.finditer(r"/include/(?=.)|/(?:eigen3|opencv4)/", path)
     ]
@@ -61,7 +61,7 @@ def header_of_bundled_library(context: DiagnosisContext, details: Details) -> Fi
 
 def _foreign(library: KnownLibrary, context: DiagnosisContext) -> Finding | None:
     """Refuses when it is the library itself that is being built."""
-    path = (context.failure.file or "").replace("\\", "/")
+    path = context.path
     first_word = re.split(r"\W", library.name.lower())[0]
     in_its_tree = re.search(rf"(?:^|/){first_word}[^/]*/(?!include/)", path.lower())
     is_installed = re.search(r"(?:site|dist)-packages/|^/usr/|/envs/", path)

@@ -4,7 +4,7 @@ import re
 
 from ...base.versions import major, version_numbers
 from ...command.standards import standard_number, standard_year
-from ...machine.compatibility import takes_standard
+from ...machine.compatibility import oldest_compiler, takes_standard
 from ..context import DiagnosisContext
 from ..finding import Details, Finding, noted
 from ..standard_library import HEADER_OF, arrival_of_header, arrival_of_name
@@ -48,8 +48,6 @@ def compiler_lacks_feature(context: DiagnosisContext, details: Details) -> Findi
     arrival = arrival_of_name(details.get("symbol", ""))
     compiler = failed_compiler(context)
     if compiler and compiler.family == "gcc":
-        from ...machine.compatibility import oldest_compiler
-
         oldest = arrival.gcc if arrival else oldest_compiler("gcc", needed)
         too_old = oldest and version_numbers(compiler.version) < version_numbers(oldest)
         # A compiler may have a standard under its draft name before it has it in full.

@@ -122,14 +122,13 @@ def only_tail(context: DiagnosisContext, details: Details) -> Finding | None:
 
 def not_edited_here(context: DiagnosisContext, details: Details) -> Finding | None:
     """Refuses a run's error in a checkout that its user may be working on."""
-    path = _path(context)
-    is_foreign = vendored_project(path) or re.search(_FETCHED, path)
+    is_foreign = vendored_project(context.path) or re.search(_FETCHED, context.path)
     return noted() if is_foreign or not context.facts else None
 
 
 def in_vendored_code(context: DiagnosisContext, details: Details) -> Finding | None:
-    vendored = vendored_project(_path(context))
-    if not vendored or context.facts or re.search(rf"{_FETCHED}|_deps/|/build/", _path(context)):
+    vendored = vendored_project(context.path)
+    if not vendored or context.facts or re.search(rf"{_FETCHED}|_deps/|/build/", context.path):
         return None
     return noted(bundled="/".join(vendored.split("/")[-2:]))
 
@@ -144,7 +143,3 @@ def vendored_code_disagrees(context: DiagnosisContext, details: Details) -> Find
     for file, prefix in re.findall(lacking, context.log.uniform):
         files.setdefault(prefix.lower(), set()).add(file)
     return found if any(len(each) > 1 for each in files.values()) else None
-
-
-def _path(context: DiagnosisContext) -> str:
-    return (context.failure.file or "").replace("\\", "/")
