@@ -77,6 +77,7 @@ class Rebuild(Struct, frozen=True):
     """The edited files, from the project's root. A build that no edit started has none."""
     targets: int | None = None
     tests_left_out: Literal["some", "all"] | None = None
+    is_false_pass: bool = False
 
 
 class WatchState(Struct, frozen=True):
@@ -206,9 +207,13 @@ class Snapshot(Struct, frozen=True):
         return bool(self.repair and self.repair.is_running)
 
     @property
+    def is_false_pass(self) -> bool:
+        """Whether the build exited with 0, but built nothing, or something else."""
+        return bool(self.remark and self.remark.is_false_pass)
+
+    @property
     def is_green(self) -> bool:
-        """A build that exits with 0 is not green if it built nothing, or something else."""
-        return self.status == "passed" and not (self.remark and self.remark.is_false_pass)
+        return self.status == "passed" and not self.is_false_pass
 
     @property
     def tests_left_out(self) -> Literal["some", "all"] | None:

@@ -200,6 +200,9 @@ def test_an_object_that_is_no_longer_listed_leaves_its_library(tmp_path):
     project.shell("make")
     (tmp_path / "Makefile").write_text(ARCHIVED["Makefile"].replace("old", "new"))
     assert "libv.a still holds old.o" in project.answer("--json", "make")["remark"]["summary"]
+    assert (
+        "buildmedic: not built (although it exited with 0)" in project.buildmedic("explain").stdout
+    )
     project.answer("repair", "--yes", "--json", "make")
     assert project.shell("./m", check=False).returncode == 2
 

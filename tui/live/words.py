@@ -5,7 +5,7 @@ import re
 from rich.text import Text
 
 from ...core.analysis.findings import Failure, Frame
-from ...core.app.snapshot import Snapshot
+from ...core.app.snapshot import Rebuild, Snapshot
 from ...core.base.units import format_duration
 from ...core.remedies.plan import Plan
 from ..text import phrases
@@ -28,8 +28,10 @@ def state_mark(state: str) -> Text:
     return Text.assemble(STATES[state])
 
 
-def shown_state(status: str, tests_left_out: str | None) -> str:
-    return "progressed" if status == "passed" and tests_left_out else status
+def shown_state(build: Snapshot | Rebuild) -> str:
+    if build.is_false_pass:
+        return "stopped"
+    return "progressed" if build.status == "passed" and build.tests_left_out else build.status
 
 
 def clock(seconds: float) -> str:

@@ -81,6 +81,8 @@ def outcome(snapshot: Snapshot) -> str:
         words += f" (exit {snapshot.exit_code})"
     elif snapshot.status == "failed" and snapshot.exit_code == 0:
         words += " (although it exited with 0)"
+    elif snapshot.is_false_pass:
+        words = "not built (although it exited with 0)"
     if snapshot.tests_left_out:
         words += f" ({TESTS_LEFT_OUT[snapshot.tests_left_out]})"
     if snapshot.elapsed is None:

@@ -53,7 +53,8 @@ def headline(snapshot: Snapshot) -> Line:
     details += [snapshot.rebuilt.describe()] if snapshot.rebuilt else []
     details += [snapshot.cache.describe()] if snapshot.cache else []
     style = phrases.STATUS_STYLES.get(snapshot.status, "bold")
-    style = "yellow" if snapshot.status == "passed" and snapshot.tests_left_out else style
+    if snapshot.is_false_pass or (snapshot.status == "passed" and snapshot.tests_left_out):
+        style = "yellow"
     return OWN_NAME, (outcome, style), "".join(f", {one}" for one in details)
 
 

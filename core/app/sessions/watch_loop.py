@@ -77,7 +77,7 @@ class WatchLoop:
             return ()
         targets = shown.rebuilt.targets if shown.rebuilt else None
         about = shown.elapsed or 0, shown.triggers, targets, shown.tests_left_out
-        return (Rebuild(shown.run_id, shown.status, *about),)
+        return (Rebuild(shown.run_id, shown.status, *about, shown.is_false_pass),)
 
     def _watch(self) -> None:
         try:

@@ -22,7 +22,7 @@ class TitleBar(Panel):
         if s.status == "passed" and s.tests_left_out:
             mark, colour = STATES["progressed"]
             word = "PARTIAL" if s.tests_left_out == "some" else "NO TESTS"
-        elif s.status == "passed" and not s.is_green:
+        elif s.is_false_pass:
             (mark, colour), word = STATES["stopped"], "NOT BUILT"
         if s.is_repairing:
             (mark, colour), word = STATES["running"], "REPAIRING"
@@ -55,7 +55,7 @@ class ProgressPanel(Panel):
         return s.run_id and (
             s.status,
             s.settled,
-            s.tests_left_out,
+            shown_state(s),
             s.findings.progress,
             _figures(s),
             _pipeline(s),
@@ -74,7 +74,7 @@ class ProgressPanel(Panel):
         # In coarse steps, or the bar would twitch with every change of the figures.
         step = _BAR_STEP if is_running else 1
         length = (width - figures.cell_len - 2) // step * step if figures else width
-        colour = STATES[shown_state(snapshot.status, snapshot.tests_left_out)][1]
+        colour = STATES[shown_state(snapshot)][1]
         yield spread(bar(fraction, length, colour), figures, width)
         if pipeline := _pipeline(snapshot):
             yield pipeline

@@ -54,11 +54,12 @@ def _trigger(rebuild: Rebuild, is_first: bool) -> Text:
     more = f" +{len(others)}" if others else ""
     name = Text(tail(os.path.basename(first), _CELL - 4 - len(more)))
     name = name or Text("started" if is_first else "on request", "dim")
-    state = shown_state(rebuild.status, rebuild.tests_left_out)
-    return Text.assemble(state_mark(state), " ", name, (more, "dim"))
+    return Text.assemble(state_mark(shown_state(rebuild)), " ", name, (more, "dim"))
 
 
 def _cost(rebuild: Rebuild) -> Text:
+    if rebuild.is_false_pass:
+        return Text("  not built", "yellow")
     if rebuild.tests_left_out:
         return Text(
             "  some tests only" if rebuild.tests_left_out == "some" else "  no test ran", "yellow"
