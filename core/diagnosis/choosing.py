@@ -110,7 +110,7 @@ def _try(
     if rule.requires and not support:
         return None
     fullest = max((each for each, _ in matching), key=lambda each: each.spelt_out, default=None)
-    for found in [match for _, match in matching] or [None]:
+    for found in [match for _, match in matching] if matching else [None]:
         details = (base.details if base else {}) | rule.details
         evidence = list(base.evidence if base else ())
         for source, match in (text, found), (context.log, support):
