@@ -70,3 +70,11 @@ def file_stamp(path: str) -> tuple[int, ...]:
     except (OSError, ValueError):
         return ()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def modified(*path: str) -> int:
+    """The file's time in nanoseconds; 0 if it is not there."""
+    try:
+        return os.stat(os.path.join(*path)).st_mtime_ns
+    except (OSError, ValueError):
+        return 0

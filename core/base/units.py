@@ -45,3 +45,8 @@ def first_few(names: Sequence[str], most: int, total: int = 0) -> str:
     """A list such as "a, b and 3 more". There may be more in `total` than are named."""
     rest = (total or len(names)) - most
     return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def whole_words(text: str, most: int) -> str:
+    """The text's start. It ends between words, since half a secret would not be recognised."""
+    return text if len(text) <= most else text[: most + 1].rpartition(" ")[0] or text[:most]

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from ..base.files import read_start
+from ..base.files import modified, read_start
 from ..base.paths import (
     CMAKE_CACHE,
     HEADER_SUFFIXES,
@@ -29,7 +29,6 @@ from ..project.build_folder import BuildFolder
 from ..project.dependencies.includes import included_names
 from ..project.systems.build import Build
 from ..project.systems.make.variables import UNKNOWN
-from ..project.systems.reading import modified
 from .outdating import LONG_AGO
 from .products import extensions, is_binary, is_bookkeeping, objects
 
@@ -72,7 +71,7 @@ class Includers:
             return {}
         files = list(project_files(self._root, QUICK_ENTRIES))
         products = self._products(files)
-        times = (modified("", path) for path in products)
+        times = (modified(path) for path in products)
         oldest = min((each for each in times if each > LONG_AGO), default=math.inf)
         files += self._outer_files() if looks_outside and products else ()
         compiled = {name for path in products for name in source_names(path)}
@@ -80,7 +79,7 @@ class Includers:
             path: edited
             for path in files
             if not (path.endswith(_PREPROCESSED) and Path(path).stem in compiled)
-            if _is_includable(path) and oldest < (edited := modified("", path)) < until * 1e9
+            if _is_includable(path) and oldest < (edited := modified(path)) < until * 1e9
             if not is_binary(Path(path))
         }
         if not (edits and self._may_miss_headers):
@@ -89,7 +88,7 @@ class Includers:
             product: path
             for path in sorted(edits, key=edits.__getitem__)[-_MOST_EDITS:]
             for product in self.of([path])
-            if LONG_AGO < modified("", product) < edits[path]
+            if LONG_AGO < modified(product) < edits[path]
         }
 
     def _may_be_included(self, edits: Collection[str]) -> set[str]:

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ..base.files import modified
 from ..base.paths import is_object
 from ..base.walk import project_files
-from ..project.systems.reading import modified as modified_at
 from .action import ActionContext
 from .products import sources
 
@@ -42,11 +42,11 @@ def undo_outdating(compiled: Iterable[str], folders: Iterable[str], context: Act
             set_time(path, time)
 
 
-def set_back(paths: Iterable[str], modified: int = LONG_AGO) -> None:
+def set_back(paths: Iterable[str], time: int = LONG_AGO) -> None:
     """A file that has gone, or is not ours to change, is passed over."""
     for path in paths:
         with suppress(OSError):
-            set_time(path, modified)
+            set_time(path, time)
 
 
 def outdate_for_good(products: Collection[str], root: str) -> list[str]:
@@ -55,15 +55,15 @@ def outdate_for_good(products: Collection[str], root: str) -> list[str]:
     Reproducible archives date their files 1970-01-01, and make accepts no earlier date for a
     product. So these files get a later one, all alike."""
     files = project_files(root) if products else ()
-    early = (path for path in files if modified_at("", path) < LONG_AGO)
+    early = (path for path in files if modified(path) < LONG_AGO)
     undated = [path for path in early if not (os.path.islink(path) or is_object(path))]
     set_back(undated, 2 * LONG_AGO)
     set_back(products)
     return [*products, *undated]
 
 
-def set_time(path: str, modified: int) -> None:
-    os.utime(path, ns=(os.stat(path).st_atime_ns, modified))
+def set_time(path: str, time: int) -> None:
+    os.utime(path, ns=(os.stat(path).st_atime_ns, time))
 
 
 def _before_sources(folders: Iterable[str]) -> int:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ..base.files import modified
 from ..base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, inside, is_object
 from ..base.walk import QUICK_ENTRIES, project_files
 from ..project.build_folder import BuildFolder
 from ..project.systems.build import Build
 from ..project.systems.cmake.build import CMakeBuild
 from ..project.systems.locate import locate
-from ..project.systems.reading import modified
 from .outdating import outdate_for_good, set_back
 from .products import is_binary
 
@@ -49,5 +49,5 @@ def outdate_external_projects(build: Build, root: str) -> None:
         code = (
             x for x in files if x.endswith((*COMPILED_SUFFIXES, *HEADER_SUFFIXES, "CMakeLists.txt"))
         )
-        if any(modified("", x) > built for x in code if not inside(x, build.build_folder)):
+        if any(modified(x) > built for x in code if not inside(x, build.build_folder)):
             set_back([os.path.join(project.stamp_folder, stamp)])

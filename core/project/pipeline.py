@@ -73,6 +73,8 @@ def pipeline(
             if not chosen and folder == setup.build_folder and not os.path.isdir(folder):
                 chosen.append(Step("prepare", ("mkdir", "-p", folder), source))
             command += asked.get(step.name, ())
+            if not command:
+                raise UserError(f"the profile's step {step.name!r} has no command")
             command[0] = as_typed_in(folder, command[0])
             planned = Step(step.name, tuple(command), folder, tuple(variables.items()))
             if step.name == "build":

@@ -94,3 +94,9 @@ def test_evidence_is_never_cut_through_a_secret(secret):
 
 def test_a_word_that_may_be_a_secret_is_kept_whole_or_not_at_all():
     assert clipped("one Zq8xK2mPv9Lw4Rt7 two", 20) == "one … two"
+
+
+def test_a_long_message_does_not_end_in_half_a_secret():
+    for length in range(970, 1000, 7):
+        failure, _ = analysed(f"a.c:1:1: error: {'a' * length} https://bob:Zq8xK2mPv9Lw4Rt7@a.org")
+        assert failure.message == "a" * length or failure.message.endswith("@a.org")

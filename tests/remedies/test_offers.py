@@ -117,3 +117,10 @@ def test_a_last_resort_gets_the_cautions_of_any_edit(tmp_path):
     (tmp_path / "copy.cc").hardlink_to(tmp_path / "a.cc")
     plan = next(each for each in last_resorts(project.failure("make"), ()) if each.edits_sources)
     assert "every hard link to a.cc" in plan.caution
+
+
+def test_fix_says_that_the_failing_file_has_changed(tmp_path):
+    project = Project(tmp_path, {"Makefile": "a.o: a.cc\n", "a.cc": "uint8_t x;\n"})
+    project.buildmedic("--json", "make")
+    (tmp_path / "a.cc").write_text("int x;\n")
+    assert "a.cc has changed since this build; build again" in project.buildmedic("fix").stderr

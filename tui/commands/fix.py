@@ -64,6 +64,8 @@ def _choose(session: RunSession, options: Namespace) -> tuple[Snapshot, Plan | N
 def _refusal(plan: Plan | None, snapshot: Snapshot) -> str | None:
     if plan:
         return None if plan.automatic else "this fix has to be carried out by hand"
+    if changed := next((other for other in snapshot.plans if other.id == "build-again"), None):
+        return f"{changed.title}; build again"
     if any(other.automatic for other in snapshot.plans):
         return "no fix is safe to choose for you; `buildmedic fix ID` applies one all the same"
     if diagnosis := snapshot.pinned:

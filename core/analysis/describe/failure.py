@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 
+from ...base.units import whole_words
 from ..decide.jobs import FailedJob
 from ..decide.possible_errors import UNRECOGNISED
 from ..findings import Failure, Frame
@@ -40,7 +41,7 @@ def describe(job: FailedJob, matches: list[Match], store: MatchStore, window: Lo
     return Failure(
         log_line=error.number,
         text=error.line.text,
-        message=message_of(error, lines, window)[:_LONGEST_MESSAGE],
+        message=whole_words(message_of(error, lines, window), _LONGEST_MESSAGE),
         file=place.file or None,
         line=place.line,
         column=place.column,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...base.units import whole_words
 from ..describe.failure import shown
 from ..findings import FailedTest, Frame, Problem, Tally
 from ..formats.format import lazy
@@ -319,7 +320,7 @@ def _is_constant(expression: str, value: str) -> bool:
 
 def _problem(test: FailedTest, message: str, place: Frame | None, lines: list[Line]) -> Problem:
     file, line, column = (place.file, place.line, place.column) if place else (None, None, None)
-    message = f"{test.name}: {message[:_LONGEST_MESSAGE]}"
+    message = f"{test.name}: {whole_words(message, _LONGEST_MESSAGE)}"
     first, output = lines[0], shown(lines[:_MOST_LINES])
     return Problem(
         "test", message, file, line, column, first.number, "test", first.text, output, test=test

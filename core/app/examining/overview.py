@@ -52,7 +52,7 @@ def gpu_notes(facts: Facts | None, report: GpuReport) -> tuple[Finding, ...]:
         value = f"{report.driver}, up to CUDA {report.driver_cuda or 'unknown'}"
         notes.append(observed("Driver", value, driver))
     if report.visible_devices is not None:
-        hidden = report.gpus and all(gpu.visible is False for gpu in report.gpus)
+        hidden = report.all_are_hidden
         value = report.visible_devices or "empty"
         problem = (
             Finding("gpu-unavailable", "it hides every GPU", status="warn") if hidden else None

@@ -7,10 +7,11 @@ import os
 import re
 from pathlib import Path
 
+from ...base.files import modified
 from ...base.paths import COMPILED_SUFFIXES, is_object, source_names
 from ...changes.products import proven_targets
 from ...project.systems.build import Build
-from ...project.systems.reading import modified, prerequisites_first
+from ...project.systems.reading import prerequisites_first
 
 
 def skipped_by_make(build: Build, files: list[str], started: float) -> dict[str, str]:
@@ -35,8 +36,8 @@ def skipped_by_make(build: Build, files: list[str], started: float) -> dict[str,
         target: path
         for target in sorted(proven_targets(delegated))
         for path in prerequisites_first([target], lambda name: graph.get(name, ()))
-        if is_object(path) and (made := modified("", path))
-        if any(made < modified("", x) < started * 1e9 for x in graph.get(path, ()))
+        if is_object(path) and (made := modified(path))
+        if any(made < modified(x) < started * 1e9 for x in graph.get(path, ()))
     }
 
 
@@ -45,7 +46,7 @@ def _has_outdated_object(files: list[str]) -> bool:
     sources: dict[str, int] = {}
     for path in (x for x in files if x.endswith(COMPILED_SUFFIXES)):
         for name in (Path(path).stem, os.path.basename(path)):
-            sources[name] = max(sources.get(name, 0), modified("", path))
+            sources[name] = max(sources.get(name, 0), modified(path))
     return any(
-        modified("", path) < sources.get(name, 0) for path in files for name in source_names(path)
+        modified(path) < sources.get(name, 0) for path in files for name in source_names(path)
     )

@@ -18,7 +18,7 @@ from ...base.errors import UserError
 from ...base.files import read_start
 from ...base.paths import C_FAMILY_SUFFIXES
 from ...base.settings import load_settings
-from ...base.units import first_few, format_duration, format_size
+from ...base.units import first_few, format_duration, format_size, whole_words
 from ...changes import journal, safety_copy
 from ...changes.action import SameFailureError
 from ...changes.actions.edit import EditFile
@@ -522,5 +522,6 @@ def _edits_only_code(plan: Plan) -> bool:
 
 
 def _error_of(result: BuildResult) -> str:
-    failure = result.failure
-    return (failure.message or failure.text)[:200] if failure else "a failure without a message"
+    if not (failure := result.failure):
+        return "a failure without a message"
+    return whole_words(failure.message or failure.text, 200)

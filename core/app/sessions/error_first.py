@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
+from ...base.files import modified
 from ...base.paths import HEADER_SUFFIXES, is_object
 from ...project.systems.build import Build
-from ...project.systems.reading import modified
 from ...runs.request import Prelude
 
 # Of one command line; Linux allows about 2 MB.

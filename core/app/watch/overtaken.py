@@ -8,9 +8,9 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
+from ...base.files import modified
 from ...changes.outdating import set_back
 from ...project.systems.build import Build
-from ...project.systems.reading import modified
 from ...recorder.jobs.job_log import read_job_log
 from ...runs.folder import Run
 

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...base.errors import UserError
+from ...base.files import modified
 from ...base.paths import CMAKE_CACHE, COMPILED_SUFFIXES, is_object
 from ...changes.includers import Includers
 from ...changes.products import is_binary
 from ...changes.remaking import have_remade
 from ...project.root import project_root
 from ...project.systems.build import Build
-from ...project.systems.reading import editable_files, modified
+from ...project.systems.reading import editable_files
 from ...recorder.jobs.ninja_log import FILE_CLOCK_LAG
 from ...remedies.planning.scripts import mentions
 from ...runs.folder import Run
@@ -102,7 +103,7 @@ class Watcher:
                 self._undecided.append(change)
                 self._date_if_put_back(change)
                 if during_build and change.modified and not self._preceded(change.path, latest):
-                    self._overtaken[change.path] = modified("", change.path)
+                    self._overtaken[change.path] = modified(change.path)
         self._decide()
 
     def _date_if_put_back(self, change: FileChange) -> None:
@@ -196,7 +197,7 @@ class Watcher:
         is_script = passed is not None and not passed.graph
         edits = self.authorship.reconsider(is_unbuilt, is_script, rewrites)
         if passed:
-            self._overtaken |= {each.path: modified("", each.path) for each in edits}
+            self._overtaken |= {each.path: modified(each.path) for each in edits}
         self._undecided += edits
         self._decide()
 
@@ -269,7 +270,7 @@ def _changes_listing(change: FileChange) -> bool:
 
 def _left_unbuilt(build: Build, path: str) -> bool:
     """Whether an object is older than this input of it, although the build has passed."""
-    folder, name, written = build.build_folder, os.path.basename(path), modified("", path)
+    folder, name, written = build.build_folder, os.path.basename(path), modified(path)
     return any(
         each.endswith(name) and os.path.realpath(os.path.join(folder, each)) == path
         for target, inputs in build.graph.items()

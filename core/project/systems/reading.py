@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from ...base.files import read_text
+from ...base.files import modified, read_text
 from ...base.paths import existing_files
 from ...command.calls import ASSIGNMENT, simple_commands
 from ...runs.request import Step
@@ -13,14 +13,6 @@ from ...runs.request import Step
 Node = TypeVar("Node", bound=Hashable)
 # For each target, what it is made from. An object's source stands before its headers.
 Graph = dict[str, tuple[str, ...]]
-
-
-def modified(folder: str, name: str) -> int:
-    """The file's time in nanoseconds; 0 if it is not there."""
-    try:
-        return os.stat(os.path.join(folder, name)).st_mtime_ns
-    except (OSError, ValueError):
-        return 0
 
 
 def is_outdated(folder: str, target: str, inputs: Iterable[str]) -> bool:

@@ -111,7 +111,7 @@ def _side_effect(targets: Targets, goal: str, root: str) -> str:
         places = installed_outside(targets, goal, root)
         deleted = [path for path in destroyed(targets, goal) if not is_binary(Path(path))]
     except REJECTED:
-        return ""
+        return "Its recipes could not be read, so it may install or delete files."
     if places:
         return f"That target also installs, to {first_few(places, 1)}."
     names = [os.path.relpath(path, root) for path in deleted]

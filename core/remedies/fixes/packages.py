@@ -104,7 +104,8 @@ def install_unfound(context: FixContext) -> Iterator[Plan]:
     needs += [named] if named and named.is_valid else []
     # A message may quote the project's own name, and the distribution may have a copy of it.
     project = os.path.basename(context.project_root).lower()
-    needs = [need for need in needs if need.name.lower().removeprefix("lib") not in project]
+    names = {need: need.name.lower().removeprefix("lib") for need in needs}
+    needs = [need for need, name in names.items() if len(name) < 3 or name not in project]
     needs = [need for need in needs if _is_ours(need) and need not in own]
     lacking = tuple(n for n in needs if not locate(n, environment, private.usr_like_folders(root)))
     if lacking:
