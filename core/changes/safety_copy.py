@@ -21,7 +21,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..base import jsonfile
-from ..base.files import file_stamp, make_private_folder, open_private, write_atomically
+from ..base.files import file_stamp, make_private_folder, modified, open_private, write_atomically
 from ..base.units import first_few
 from ..base.walk import walk_project
 from ..project.overwritten import has_edited_status
@@ -223,6 +223,11 @@ def _take(
             _write(archive, files)
             return
         _settle(record)
+
+
+def built_targets(paths: Iterable[str], root: str) -> set[str]:
+    """Those of a build's targets that one of the project's recorded builds wrote last."""
+    return _built({path: modified(path) for path in paths}, root, 0, are_targets=True)
 
 
 def _built(

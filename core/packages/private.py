@@ -167,6 +167,12 @@ def uninstall(root: str, installation: str, keeps_libraries: bool = False) -> li
     return kept
 
 
+def is_kept(path: str, root: str, installation: str) -> bool:
+    """Whether it is one of the libraries that `uninstall` can keep in their place."""
+    earlier = _before(Path(root), installation) / os.path.relpath(path, root)
+    return _is_loaded(Path(path)) and not os.path.lexists(earlier)
+
+
 def _link_libraries(source: Path, target: Path) -> list[str]:
     """Gives `target` those that it lacks, without the links by which a linker finds them."""
     added = []

@@ -11,6 +11,12 @@ from .build_folder import BuildFolder
 from .overrides import Override, OverrideRecord, overrides_folder, scope_of, skipped, stored
 
 _APPENDS_A_STANDARD = r"--eval=.* (\w+) \+= .*-std="
+_VARIABLES_OF_ENTRIES = {
+    r"CMAKE_C_FLAGS(:\w+)?|c_args": "CFLAGS",
+    r"CMAKE_CXX_FLAGS(:\w+)?|cpp_args": "CXXFLAGS",
+    r"CMAKE_CUDA_FLAGS(:\w+)?": "CUDAFLAGS",
+    r"CMAKE_(EXE|SHARED|MODULE)_LINKER_FLAGS(:\w+)?|c(pp)?_link_args": "LDFLAGS",
+}
 
 
 def overlay(request: Request, environment: Mapping[str, str] = os.environ) -> tuple[Step, ...]:
@@ -91,6 +97,7 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
         return amend(step, variables=[(override.name, os.pathsep.join(folders))])
     if override.kind == "entry":
         chosen = _cached(step, override.name) if chosen is None else chosen
+        chosen = _from_a_variable(step, override, environment) if chosen is None else chosen
         return amend(step, entries=[(override.name, override.against(chosen))])
     if main_call(step.command, step.cwd).tool != override.name:
         return step
@@ -106,6 +113,15 @@ def _with(override: Override, step: Step, environment: Mapping[str, str]) -> Ste
 def _cached(step: Step, name: str) -> str | None:
     """The user may have chosen anew without us; handed another compiler, CMake wipes its cache."""
     return BuildFolder(build_folder(step.command, step.cwd)).cache.get(name)
+
+
+def _from_a_variable(step: Step, entry: Override, environment: Mapping[str, str]) -> str | None:
+    """A first configure step takes its flags from the environment, unless an option has them."""
+    names = (x for pattern, x in _VARIABLES_OF_ENTRIES.items() if re.fullmatch(pattern, entry.name))
+    name = next(names, entry.name if re.fullmatch(r"[A-Z]+FLAGS|LIBS", entry.name) else "")
+    if not name or BuildFolder(build_folder(step.command, step.cwd)).meson_options:
+        return None
+    return chosen_by(step, Override("variable", name, ""), environment)
 
 
 def _with_secrets(

@@ -51,6 +51,7 @@ REMEDIES = {
     "position-independent-code": "flags:position_independent_code",
     "python-headers": "extension:python_headers",
     "regenerate-configure": "autotools:regenerate_configure",
+    "run-autoreconf": "autotools:run_autoreconf",
     "regenerate-cython": "sdist:regenerate_cython",
     "relax-warning": "flags:relax_warning",
     "rebuild-stale": "stale:rebuild_stale",

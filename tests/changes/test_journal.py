@@ -260,3 +260,14 @@ def test_undo_configures_with_a_tool_that_an_earlier_fix_installed(tmp_path, is_
     journal.undo(str(tmp_path), said.append)
     assert ("LIBS=-lm" in (tmp_path / "config.status").read_text()) != is_there
     assert any("still has the fix's LIBS" in sentence for sentence in said) != is_there
+
+
+def test_undo_refuses_to_reset_an_option_that_was_added_and_then_chosen(too_old):
+    too_old.fix("switch-cmake")
+    cmake = too_old.cache()["CMAKE_COMMAND"]
+    with (too_old.folder / "CMakeLists.txt").open("a") as script:
+        script.write('\noption(FAST "")\n')
+    too_old.shell(cmake, "build", "-DFAST=ON")
+    assert "FAST has been set to 'ON' since" in too_old.buildmedic("undo", "--yes").stderr
+    too_old.shell(cmake, "build", "-DFAST=OFF")
+    too_old.undo()

@@ -95,3 +95,13 @@ def test_a_prefix_is_summed_up_in_one_phrase():
         Override("flags", "CFLAGS", "-fcommon"),
     ]
     assert short_summary(stored) == (f"the packages in {root}", "CFLAGS+=-fcommon")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [("CMAKE_C_FLAGS", "cmake .."), ("c_args", "meson setup b"), ("CFLAGS", "./configure")],
+)
+def test_a_first_configure_step_keeps_the_flags_of_the_environment(tmp_path, name, typed):
+    step = Step("configure", tuple(typed.split()), str(tmp_path))
+    step = laid_over(step, (Override("entry", name, "-fcommon"),), {"CFLAGS": "-DV"})
+    assert step.command[-1].endswith(f"{name}=-DV -fcommon")

@@ -43,7 +43,7 @@ from buildmedic.core.packages.selection import PackageRequest, Selection
 from buildmedic.core.packages.store import environment_for
 from buildmedic.core.project.overrides import Override
 from buildmedic.core.runs.request import Step
-from support.fixing import MAIN, cmake_lists, external
+from support.fixing import MAIN, Project, cmake_lists, external
 from support.projects import write_files
 from support.repositories import clone, commit, git, make_origin
 from support.tools import program
@@ -286,3 +286,12 @@ def test_a_target_that_make_did_not_make_again_is_not_cleaned(tmp_path):
     assert space.clean()[0].unproven == 1
     journal.undo(str(tmp_path), print)
     assert library.exists()
+
+
+def test_undo_leaves_a_binary_that_the_user_has_put_in_a_targets_place(tmp_path):
+    files = {"Makefile": "a: a.o b.o\nb.o: b.c\n", "a.c": f"int n;\n{MAIN}", "b.c": "int n;\n"}
+    project = Project(tmp_path, files)
+    project.answer("repair", "--yes", "--json", "make")
+    project.shell("sh", "-c", "echo 'int vendors;' | cc -xc -c - -o b.o")
+    project.undo()
+    assert b"vendors" in (tmp_path / "b.o").read_bytes()

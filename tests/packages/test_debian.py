@@ -290,3 +290,15 @@ def test_a_library_in_a_flavours_folder_is_found_and_a_stray_cmake_file_is_not(s
     install("hdf5", "package")
     assert headers() == ["hdf5.h"] and (root() / f"usr/lib/{MULTIARCH}/libhdf5.so").exists()
     assert not index.best_match(Need("cmake", "Quince"))
+
+
+def test_a_library_that_one_undo_has_kept_outlasts_the_next(server, tmp_path):
+    server.serve_debs(TWO | {"libmedlar-dev": TWO["libmedlar-dev"] | {"usr/lib/libm.so.1": "\n"}})
+    home, said = str(tmp_path), []
+    for name in "quince.h", "medlar.h":
+        step = InstallPackages(str(root()), PackageRequest((Need("header", name),)), home)
+        journal.apply(Fix(name, name, (step,), home, home, dict(os.environ)), print)
+    os.utime(root() / "usr/lib/libm.so.1")
+    for _ in range(2):
+        journal.undo(home, said.append, was_in_use=True)
+    assert (root() / "usr/lib/libm.so.1").exists() and not any("Moved" in x for x in said)

@@ -141,3 +141,18 @@ def test_a_flag_for_make_is_shown_by_its_meaning_and_spelt_out_once(tmp_path):
     assert shown.count("--eval") == 1
     with closing(open_run(next(runs_in(str(tmp_path))))) as session:
         assert session.snapshot().title == "make"
+
+
+@pytest.mark.parametrize("reason", ["another automake", "maintainer mode"])
+def test_an_edit_of_makefile_am_is_taken_in(tmp_path, reason):
+    mode = "AM_MAINTAINER_MODE\n" * (reason == "maintainer mode")
+    script = AUTOTOOLS["configure.ac"].replace("AUTOMAKE\n", f"AUTOMAKE([foreign])\n{mode}")
+    project = Project(tmp_path, AUTOTOOLS | {"configure.ac": script})
+    project.shell(program("autoreconf"), "--install")
+    if not mode:
+        project.shell("sed", "-i", "s/am__api_version='1./am__api_version='0./", "configure")
+    project.shell("sh", "-c", "rm -r autom4te.cache; touch -t 202001010000 *; sleep 0.02")
+    rules = AUTOTOOLS["Makefile.am"].replace("app\n", "app\n\ttouch other\n", 1)
+    (tmp_path / "Makefile.am").write_text(rules)
+    assert repaired(project) == ["run-autoreconf"]
+    assert (tmp_path / "other").exists()

@@ -23,7 +23,7 @@ from .archives import former_members
 from .clock_skew import left_stale
 from .half_written import passed_over
 from .outputs import compiled_nothing, unloadable
-from .overlooked import overlooked_edits
+from .overlooked import ignored_by_the_autotools, overlooked_edits
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
 from .sub_makes import skipped_by_make
@@ -67,6 +67,14 @@ def false_pass(run: Run) -> Diagnosis | None:
             "Install the package that has it, run `autoreconf --force --install`, and configure.",
             fixes=("install-package",),
             rule="macro-skipped",
+        )
+    elif ignored := ignored_by_the_autotools(run, build):
+        cause = Finding(
+            "stale-build-dir",
+            f"The build has not taken in the edit of {ignored}: the autotools did not run.",
+            "Run `autoreconf --install`, and build again.",
+            fixes=("run-autoreconf",),
+            rule="autotools-edit-ignored",
         )
     elif misdated := left_stale(run):
         cause = _stale(

@@ -16,13 +16,13 @@ _AUTOTOOLS_OUTPUTS = ("configure", "aclocal.m4", "Makefile.in", "config.h.in")
 
 
 class Autoreconf(Action, frozen=True):
-    """A configure script that was made without one of its macros must be made again."""
+    """For a script that was made without one of its macros, or before an edit of its input."""
 
     folder: str
     variables: Pairs = ()
 
     def describe(self) -> str:
-        return "Make the configure script again, now that its macros are there"
+        return "Make the configure script and the Makefile.in files again"
 
     def commands(self) -> tuple[str, ...]:
         return (pasteable(("autoreconf", "--install", self.folder)),)

@@ -16,6 +16,7 @@ from ...command.shell_line import pasteable
 from ...project.build_folder import BuildFolder, is_on
 from ...project.systems.answers import Pairs
 from ...project.systems.build import Build
+from ...project.systems.cmake.outline import differs_from_default
 from ...project.systems.locate import locate
 from ...runs.masking import comparable, is_same, printable, secrets_among
 from ...runs.request import Step
@@ -167,11 +168,13 @@ class Configure(Action, frozen=True):
         for name, value in now.items():
             if is_same(before.get(name), value):
                 continue  # the build has set it back, as undoing would
-            # An option that the project declared since is no choice of the user's.
-            chosen = name not in after and may_be_chosen and self._is_undeclared(name, context)
+            # The default of an option that the project declared since is no choice of the user's.
+            chosen = name not in after and may_be_chosen and self._is_chosen(name, value, context)
             changed = chosen or not is_same(after.get(name, value), value)
             if changed and not self._comes_of_building(name, value, after):
-                back = f"set it back to {after[name]!r}" if name in after else "remove it"
+                old = after.get(name, "")
+                back = "its earlier value" if old.startswith("<secret ") else repr(old)
+                back = f"set it back to {back}" if name in after else "remove it"
                 now_is = f"{name} has been set to {printable(value)!r} since"
                 return f"{now_is}; {back}, or delete {self.folder}"
         return None
@@ -262,9 +265,11 @@ class Configure(Action, frozen=True):
         asked = any(word.startswith(f"-D{name}=") for word in self.step.command)
         return not asked and name in kept and kept[name] != after.get(name)
 
-    def _is_undeclared(self, name: str, context: ActionContext) -> bool:
+    def _is_chosen(self, name: str, value: str, context: ActionContext) -> bool:
         """Only an option that came from a command line is listed without a type."""
-        return name in dict(self._build(context).configuration().options)
+        build = self._build(context)
+        is_untyped = name in dict(build.configuration().options)
+        return is_untyped or differs_from_default(build.source_folder, name, value)
 
 
 def run_configure(

@@ -111,6 +111,8 @@ def _take_back(root: str, context: ActionContext) -> None:
         if newest and private.contents_of(root).installation == installation:
             files = (path for path in files_under(root) if not path.endswith(".pyc"))
             since = (path for path in files if os.lstat(path).st_mtime_ns > newest)
+            if context.was_in_use:
+                since = (path for path in since if not private.is_kept(path, root, installation))
             set_aside(os.path.dirname(root), since, context)
         if kept := private.uninstall(root, installation, keeps_libraries=context.was_in_use):
             names = first_few(sorted({name.partition(".so")[0] for name in kept}), 3)

@@ -12,6 +12,7 @@ from ..action import Action, ActionContext
 from ..backup import back_up, backup_of, set_aside
 from ..outdating import outdate, outdate_for_good, undo_outdating
 from ..products import extensions, is_binary, is_extension, objects, proven_targets, untracked
+from ..safety_copy import built_targets
 
 
 class Recompile(Action, frozen=True):
@@ -42,12 +43,17 @@ class Recompile(Action, frozen=True):
             return
         if not context.recall("cleared", bool):
             made, unproven = self._compiled()
-            for path in filter(backup.is_newer, made):
+            new = set(filter(backup.is_newer, made))
+            # The user may have put another binary in a target's place.
+            own = new - built_targets(new, self.project_root) if context.was_in_use else set()
+            for path in new - own:
                 os.unlink(path)
             set_aside(self.folder, filter(backup.is_newer, extensions(self.folder)), context)
-            newer = filter(backup.is_newer, {*unproven, *self._made_otherwise(made)})
+            newer = filter(backup.is_newer, {*own, *unproven, *self._made_otherwise(made)})
             undo_outdating(newer, (self.folder, self.project_root), context)
             context.note("cleared", True)
+        if context.was_in_use:
+            backup.clean()  # those in whose place the user has put another
         backup.restore(context)
         if context.was_in_use:
             # Flags or sources may have changed since, in ways that make cannot see.

@@ -4,10 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
+from ...base.units import first_few
 from ...changes.actions.attributes import Touch
+from ...changes.actions.autoreconf import Autoreconf
 from ...changes.actions.install import Install, toolchain_prefix
 from ...changes.actions.preserve import Preserve
 from ...changes.actions.provide import provide
+from ...project.autotools_edits import edited_inputs
 from ...project.overrides import Override
 from ..context import FixContext
 from ..plan import Plan, Rank
@@ -32,13 +35,22 @@ def _source(context: FixContext) -> str | None:
 def autotools_timestamps(context: FixContext) -> Iterator[Plan]:
     source = context.build.source_folder
     if paths := generated_files(source, ("stamp-h.in",)):
+        edited = [os.path.relpath(path, source) for path, _ in edited_inputs(source)]
         yield Plan(
             "autotools-timestamps",
             "Use configure and Makefile.in as they came, although their times are out of order",
             (Touch(tuple(paths), "the files that the autotools generated"),),
             caution="If you have edited configure.ac or a Makefile.am, run autoreconf instead.",
             kind=Rank.USE_EXISTING,
-        )
+        ).with_doubt(f"It would hide your edit of {first_few(edited, 3)}." if edited else "")
+
+
+def run_autoreconf(context: FixContext) -> Iterator[Plan]:
+    source = context.build.source_folder
+    if any(edited_inputs(source)) and context.build.which("autoreconf"):
+        title = "Run autoreconf, so that the build takes in your edit"
+        steps = (Preserve(source), Autoreconf(source))
+        yield Plan("run-autoreconf", title, steps, "what the new makefiles affect")
 
 
 def regenerate_configure(context: FixContext) -> Iterator[Plan]:

@@ -107,6 +107,25 @@ def outline(
     return [command for path in paths for command in walk.file(path, source_folder, values, True)]
 
 
+def differs_from_default(source_folder: str, name: str, value: str) -> bool:
+    """False also if the scripts do not plainly give the option's default."""
+    commands = outline(source_folder, {}, all_options=False)
+    named = (each for each in commands if each.arguments[:1] == (name,))
+    defaults = [x for x in map(_default, named) if x is not None]
+    is_switch = value.upper() in ("ON", "OFF")
+    same = (x == value or "$" in x or (is_switch and truth(x) == truth(value)) for x in defaults)
+    return bool(defaults) and not any(same)
+
+
+def _default(command: OutlinedCommand) -> str | None:
+    """The value of the option that the command declares, if it declares one."""
+    rest = command.arguments[1:]
+    if command.name == "option":
+        return ";".join(rest[1:2])
+    is_option = command.name == "set" and "CACHE" in rest and "FORCE" not in rest
+    return ";".join(rest[: rest.index("CACHE")]) if is_option else None
+
+
 class _Walk:
     def __init__(self, all_options: bool, most_files: int) -> None:
         self._all_options, self._most_files = all_options, most_files
@@ -179,12 +198,9 @@ class _Walk:
             values[_ARCHITECTURES] = values.get(_ARCHITECTURES) or "${default}"
         if command.name == "project":
             values["PROJECT_SOURCE_DIR"] = values[f"{name}_SOURCE_DIR"] = command.folder
-        elif command.name == "option" or (
-            command.name == "set" and "CACHE" in rest and "FORCE" not in rest
-        ):
-            default = rest[1:2] if command.name == "option" else rest[: rest.index("CACHE")]
+        elif (default := _default(command)) is not None:
             sure = command.reached and self._all_options
-            values[name] = values.get(name) or (";".join(default) if sure else f"${{{name}}}")
+            values[name] = values.get(name) or (default if sure else f"${{{name}}}")
         elif command.name in ("set", "unset") and "PARENT_SCOPE" not in rest:
             value = ";".join(rest[: rest.index("CACHE")] if "CACHE" in rest else rest)
             # A value that may or may not be set stays a reference, which counts as unknown.
