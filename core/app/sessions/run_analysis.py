@@ -99,6 +99,7 @@ class Moment(NamedTuple):
 
 
 _ESTIMATE_SECONDS = 2.0
+_QUICK_SECONDS = 0.3  # a build that is over by then needs no estimate, which reads earlier runs
 
 
 class RunAnalysis:
@@ -338,7 +339,7 @@ class RunAnalysis:
         )
 
     def _remaining(self, findings: Findings) -> float | None:
-        if time.monotonic() > self._estimate[0]:
+        if time.monotonic() > self._estimate[0] and self.run.duration() > _QUICK_SECONDS:
             estimate = time_remaining(self.run, findings.progress)
             self._estimate = (time.monotonic() + _ESTIMATE_SECONDS, estimate)
         return self._estimate[1]
