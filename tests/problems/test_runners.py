@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from buildmedic.core.analysis.problems.crashes import crash_in
 from buildmedic.core.app.problems.outline import as_printed
 from support.logs import analyse
 from support.projects import buildmedic, buildmedic_json, write_files
@@ -165,3 +166,20 @@ def test_a_program_without_a_framework_shows_its_failed_check():
     assert problem.output[1:] == ("[fail] sum [4][3]",)
     (problem,) = analyse(CTEST + "[pass] a\n[pass] b\nstopped\n0% tests passed\n").problems
     assert problem.output[1:] == ("[pass] a", "[pass] b", "stopped")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Gio:ERROR:../tests/a.c:48:test_sum: assertion failed (n == 5): (4 == 5)",
+        "Bail out! ERROR:../tests/a.c:48:test_sum: 'n' should not be NULL",
+        "Assertion failed: (n == 5), function main, file ../tests/a.c, line 48.",
+        "Assertion failed: n == 5, file ../tests/a.c, line 48",
+        "Assertion failed: f(n) == 5 (../tests/a.c: main: 48)",
+        "Assertion failed: f (n) == 5 (../tests/a.c:48)",
+    ],
+)
+def test_other_libraries_assertions_have_their_place(line):
+    crash = crash_in(["a.out(main+0xf9)", line])
+    assert (crash.place.file, crash.place.line) == ("../tests/a.c", 48)
+    assert "a.c" not in crash.message

@@ -122,3 +122,11 @@ def test_an_error_in_a_template_is_placed_in_the_file_that_changed(tmp_path, com
         (tmp_path / name).write_text(text)
         (problem,) = buildmedic_json(*command, cwd=tmp_path)["problems"]
         assert (problem["file"].removeprefix("./"), problem["line"]) == (name, line)
+
+
+def test_the_warnings_of_a_failed_compile_do_not_outlast_it(tmp_path):
+    files = {"Makefile": "CFLAGS = -Wall\nall: a.o\n", "w.h": WARNS.format("w")}
+    write_files(tmp_path, {**files, "a.c": '#include "w.h"\nint b = x;\n'})
+    assert "warning" in buildmedic("--brief", "make", "-s", cwd=tmp_path).stdout
+    (tmp_path / "a.c").write_text("int b;\n")
+    assert warnings(tmp_path, "make", "-s") == []

@@ -60,3 +60,14 @@ def test_an_edit_that_the_command_need_not_take_in_gets_no_remark(tmp_path, name
     project.shell("sh", "-c", "make all && sleep 0.02")
     (tmp_path / name).write_text("\n")
     assert project.answer("--json", "make", goal)["remark"] is None
+
+
+def test_an_object_whose_source_is_gone_is_no_pass_unless_it_came_ready_made(tmp_path):
+    project = Project(tmp_path, SOURCES | {"Makefile": PLAIN})
+    project.answer("--json", "make")
+    project.shell("sh", "-c", "sleep 0.02; mv f.c g.c")
+    remark = project.answer("--json", "make")["remark"]
+    assert remark["summary"] == "f.o is still linked, but its source is gone."
+    os.utime(tmp_path / "f.o", (1e9, 1e9))
+    (tmp_path / "g.c").unlink()
+    assert project.answer("--json", "make")["remark"] is None

@@ -1,5 +1,6 @@
 """Finds in a program's output why it died, and where in the user's own code."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,12 @@ _RUNTIME = lazy(
 _PLACED = [
     lazy(rf"{_PLACE}: (?P<message>runtime error: .*)"),
     lazy(rf"(?:\S+: )?{_PLACE}: .*?(?P<message>Assertion .* failed)"),
+    # GLib's assertions; then those of BSD, macOS, Windows and musl, and macros in their style.
+    lazy(rf"(?:Bail out! |not ok .*? - )?(?:[\w.-]+:)?ERROR:{_PLACE}:\S*: (?P<message>.*)"),
+    lazy(
+        r"(?P<message>Assertion failed: .*?)(?:, function \S+)?(?:, file | \()(?P<file>[^\s:,()]+)"
+        r"(?::|, line |: \S+: )(?P<line>\d{1,9})[).]?$"
+    ),
 ]
 _UNCAUGHT = lazy(r"terminate called |libc\+\+abi: terminating ")
 
@@ -36,7 +43,7 @@ def crash_in(lines: Sequence[str]) -> ProgramCrash | None:
             places = (frame for _, frame in own_frames(lines[at:]))
             return ProgramCrash(report[1], next(places, None), at)
         if found := next(filter(None, (form.match(line) for form in _PLACED)), None):
-            place = Frame(found["file"], int(found["line"]), int(found["column"] or 0) or None)
+            place = _frame(found)
             return ProgramCrash(found["message"], place if is_users(place.file) else None, at)
         if _UNCAUGHT.match(line):
             what = [said.strip() for said in lines[at + 1 : at + 2] if "what():" in said]
@@ -52,6 +59,10 @@ def own_frames(report: Sequence[str]) -> list[tuple[str, Frame]]:
             break
         found = _STACK_FRAME.match(line)
         if found and is_users(found["file"]) and not _RUNTIME.search(found["file"]):
-            place = Frame(found["file"], int(found["line"]), int(found["column"] or 0) or None)
-            frames.append((found["function"], place))
+            frames.append((found["function"], _frame(found)))
     return frames
+
+
+def _frame(found: re.Match[str]) -> Frame:
+    column = int(found.groupdict().get("column") or 0)
+    return Frame(found["file"], int(found["line"]), column or None)

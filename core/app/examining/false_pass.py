@@ -23,7 +23,7 @@ from .archives import former_members
 from .clock_skew import left_stale
 from .half_written import passed_over
 from .outputs import compiled_nothing, unloadable
-from .overlooked import ignored_by_the_autotools, overlooked_edits
+from .overlooked import ignored_by_the_autotools, orphan, overlooked_edits
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
 from .sub_makes import skipped_by_make
@@ -100,8 +100,8 @@ def false_pass(run: Run) -> Diagnosis | None:
             "The build does not list that file. Build clean, or have it track its headers.",
             products=sorted(behind),
         )
-    elif stale_library := _stale_library(run, build):
-        cause = stale_library
+    elif stale := _stale_under_make(run, build):
+        cause = stale
     elif programs := unloadable(build):
         path, library = next(iter(programs.items()))
         cause = Finding(
@@ -182,7 +182,7 @@ def _stale(rule: str, summary: str, advice: str, **paths: Iterable[str]) -> Find
     )
 
 
-def _stale_library(run: Run, build: Build) -> Finding | None:
+def _stale_under_make(run: Run, build: Build) -> Finding | None:
     if not build.has_own_makefiles:
         return None
     files = list(project_files(build.build_folder, QUICK_ENTRIES))
@@ -202,6 +202,13 @@ def _stale_library(run: Run, build: Build) -> Finding | None:
             "lists, so programs may be linked with its old code.",
             "Delete the library and build again: `ar` never drops a member by itself.",
             afresh=archives,
+        )
+    if left := orphan(run, build, files):
+        return Finding(
+            "input-missing",
+            f"{os.path.basename(left)} is still linked, but its source is gone.",
+            "A clean build would fail. Put the source back, or change the makefile.",
+            rule="source-gone",
         )
     return None
 

@@ -2,13 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
 from ...base.files import read_start
-from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object
+from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object, source_names
 from ...base.walk import QUICK_ENTRIES, project_files
-from ...changes.products import is_binary
+from ...changes.products import is_binary, is_bookkeeping
+from ...changes.safety_copy import built_targets
 from ...project.autotools_edits import edited_inputs
 from ...project.build_folder import BuildFolder
 from ...project.systems.build import Build
@@ -41,16 +43,19 @@ def overlooked_edits(run: Run, build: Build) -> list[str]:
     is_copy = placed > made + SLACK_SECONDS
     changed = {x: files[x][0] if is_copy else max(files[x]) for x in files if x.endswith(endings)}
     edits = [path for path, time in changed.items() if made < time < run.started]
-    if not edits:
+    triggers = (os.path.join(run.request.project_root, name) for name in run.request.triggers)
+    deleted = [x for x in triggers if x.endswith(endings) and not os.path.lexists(x)]
+    if not (edits or deleted):
         return []
-    runs = [(x.started, x.started + x.duration()) for x in islice(earlier_runs(run), _RUNS_BACK)]
+    earlier = islice(earlier_runs(run), _RUNS_BACK)
+    runs = [(x.started - FILE_CLOCK_LAG, x.started + x.duration()) for x in earlier]
     targets = {os.path.join(build.build_folder, name) for name, x in build.graph.items() if x}
+    edits = [x for x in edits if not any(start <= changed[x] <= end for start, end in runs)]
     return sorted(
         path
-        for path in edits
+        for path in (*edits, *deleted)
         if path not in targets
         if not any(map(is_optional, Path(os.path.relpath(path, build.source_folder)).parent.parts))
-        if not any(start - FILE_CLOCK_LAG <= changed[path] <= end for start, end in runs)
     )
 
 
@@ -70,6 +75,37 @@ def ignored_by_the_autotools(run: Run, build: Build) -> str | None:
     return None
 
 
+def orphan(run: Run, build: Build, files: list[str]) -> str | None:
+    """An object that an earlier run compiled and the build still links, but whose source is gone.
+    `files` are the build folder's."""
+    if not (build.in_source and (alone := _without_namesake(filter(is_object, files), files))):
+        return None
+
+    def path_of(name: str) -> str:
+        return os.path.normpath(os.path.join(build.build_folder, name))
+
+    needed = {path_of(name) for inputs in build.graph.values() for name in inputs}
+    unmade = needed.intersection(alone).difference(map(path_of, build.graph))
+    old = (path for path in unmade if modified_time(path) < run.started - FILE_CLOCK_LAG)
+    root = run.request.project_root
+    compiled = _without_namesake(built_targets(old, root), project_files(root))
+    return next(filter(_names_its_source, sorted(compiled)), None)
+
+
+def _without_namesake(objects: Iterable[str], files: Iterable[str]) -> list[str]:
+    if not (objects := list(objects)):
+        return []
+    others = (x for x in files if not (is_object(x) or is_bookkeeping(x)))
+    names = {name for x in map(os.path.basename, others) for name in (x, x.rpartition(".")[0])}
+    return [path for path in objects if names.isdisjoint(source_names(path))]
+
+
+def _names_its_source(path: str) -> bool:
+    """A recipe may also unpack or copy an object, or compile it from a source of another name."""
+    stem = re.escape(os.fsencode(Path(path).stem))
+    return re.search(rb"[\0/]%s\.(?:c|cc|cpp|cxx|cu)\0" % stem, Path(path).read_bytes()) is not None
+
+
 def _was_only_touched(path: str, run: Run) -> bool:
     """automake writes its version into the first line."""
     runs = (x for x in (run, *islice(earlier_runs(run), _RUNS_BACK)) if written_by(x, path))
@@ -85,9 +121,10 @@ def _builds_all(build: Build) -> bool:
 
 def _endings(run: Run, build: Build) -> tuple[str, ...]:
     """Those of the files whose edits this command should have taken in, but may have missed."""
-    is_by_hand = build.has_own_makefiles and not BuildFolder(build.source_folder).has("Makefile.am")
-    if not ((is_by_hand or build.system == "ninja") and _builds_all(build)):
+    if not ((build.has_own_makefiles or build.system == "ninja") and _builds_all(build)):
         return ()
+    if BuildFolder(build.source_folder).has("Makefile.am"):
+        return ("/Makefile.am",)  # automake follows every input but its own flags
     # ninja follows its commands, `watch` compares a makefile's, and configure rewrites its own.
     has_flags = build.system == "make" and not run.request.triggers
     makefiles = (*(f"/{name}" for name in MAKEFILES), ".mk") if has_flags else ()

@@ -117,12 +117,14 @@ class ProblemHistory(Struct, frozen=True):
         own = [one for one in problems if one.severity == "warning" and _is_tracked(one)]
         earlier = {_identity(one.problem): one for one in self.warnings if one.has_objects}
         objects = _objects(run, {source for one in own for source in _sources(one)})
+        # Beside an error, a compile that left no object has failed, and will be repeated.
+        lasts = not any(one.severity == "error" for one in problems)
         for problem in own:
             sources = _sources(problem)
             stamps = {path: time for name in sources for path, time in objects[name].items()}
             if before := earlier.get(_identity(problem)):
                 sources, stamps = (*sources, *before.sources), before.unchanged() | stamps
-            file = {problem.path: modified_time(problem.path)} if problem.path else {}
+            file = {problem.path: modified_time(problem.path)} if problem.path and lasts else {}
             yield KeptWarning(_trimmed(problem), tuple(set(sources)), stamps or file, bool(stamps))
         others = [one for one in self._not_repeated(problems) if one.unchanged()]
         named = _named_in(

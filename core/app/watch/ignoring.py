@@ -13,7 +13,7 @@ from ...project.systems.build import Build
 _NAMES = (
     *(".git", ".hg", ".svn", ".cache", ".idea", ".vscode", ".DS_Store", ".nfs*"),
     *("__pycache__", "*.egg-info", ".*_cache", "CMakeFiles", ".deps", ".libs", ".ninja_*"),
-    *("*.log", "nohup.out", ASIDE),
+    *("*.log", "nohup.out", "autom4te.cache", "confdefs.h", "conftest", "conftest.[!p]*", ASIDE),
     # Backups, locks and the drafts of an atomic save. vim tests a folder by writing 4913.
     *("*~", ".*.sw?", ".#*", "#*#", "4913", "*.tmp", "*.tmp.*", "*___jb_*___", ".goutputstream-*"),
     *("*.o", "*.lo", "*.a", "*.la", "*.so", "*.so.*", "*.dylib", "*.gch", "*.pch", "*.gc[dn][ao]"),
