@@ -63,7 +63,7 @@ def test_an_edit_that_the_command_need_not_take_in_gets_no_remark(tmp_path, name
 
 
 def test_an_object_whose_source_is_gone_is_no_pass_unless_it_came_ready_made(tmp_path):
-    project = Project(tmp_path, SOURCES | {"Makefile": PLAIN})
+    project = Project(tmp_path, SOURCES | {"Makefile": f"{PLAIN}f.o: f.h\n", "f.h": ""})
     project.answer("--json", "make")
     project.shell("sh", "-c", "sleep 0.02; mv f.c g.c")
     remark = project.answer("--json", "make")["remark"]

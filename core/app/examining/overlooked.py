@@ -9,7 +9,7 @@ from pathlib import Path
 from ...base.files import read_start
 from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object, source_names
 from ...base.walk import QUICK_ENTRIES, project_files
-from ...changes.products import is_binary, is_bookkeeping
+from ...changes.products import is_binary
 from ...changes.safety_copy import built_targets
 from ...project.autotools_edits import edited_inputs
 from ...project.build_folder import BuildFolder
@@ -95,8 +95,8 @@ def orphan(run: Run, build: Build, files: list[str]) -> str | None:
 def _without_namesake(objects: Iterable[str], files: Iterable[str]) -> list[str]:
     if not (objects := list(objects)):
         return []
-    others = (x for x in files if not (is_object(x) or is_bookkeeping(x)))
-    names = {name for x in map(os.path.basename, others) for name in (x, x.rpartition(".")[0])}
+    sources = (x for x in files if x.endswith((*COMPILED_SUFFIXES, ".y", ".l")))
+    names = {name for x in map(os.path.basename, sources) for name in (x, x.rpartition(".")[0])}
     return [path for path in objects if names.isdisjoint(source_names(path))]
 
 
