@@ -302,3 +302,12 @@ def test_a_library_that_one_undo_has_kept_outlasts_the_next(server, tmp_path):
     for _ in range(2):
         journal.undo(home, said.append, was_in_use=True)
     assert (root() / "usr/lib/libm.so.1").exists() and not any("Moved" in x for x in said)
+
+
+def test_qt_looks_for_its_plugins_in_the_prefix(server):
+    core = b"qt_prfxpath=/usr".ljust(268, b"\0") + b"next"
+    library = f"usr/lib/{MULTIARCH}/libQt5Core.so.5.15.8"
+    server.serve_debs({"libquince-dev": TWO["libquince-dev"] | {library: core}})
+    install("quince.h")
+    moved = f"qt_prfxpath={root()}/usr".encode().ljust(268, b"\0") + b"next"
+    assert (root() / library).read_bytes() == moved

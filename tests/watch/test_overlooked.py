@@ -46,7 +46,7 @@ def test_an_overlooked_edit_is_named_and_repair_takes_it_in(tmp_path, case):
     edit(tmp_path)
     answer = project.answer("--json", tool)
     assert answer["status"] == "passed"
-    assert answer["remark"]["summary"] == f"Nothing was compiled after the edit of {name}."
+    assert answer["remark"]["summary"] == f"Nothing was compiled after the change of {name}."
     project.answer("repair", "--yes", "--json", tool)
     assert project.shell("./m", check=False).returncode == 2
 
@@ -71,3 +71,12 @@ def test_an_object_whose_source_is_gone_is_no_pass_unless_it_came_ready_made(tmp
     os.utime(tmp_path / "f.o", (1e9, 1e9))
     (tmp_path / "g.c").unlink()
     assert project.answer("--json", "make")["remark"] is None
+
+
+def test_new_flags_are_named_and_repair_takes_them_in(tmp_path):
+    project = Project(tmp_path, SOURCES | {"Makefile": PLAIN})
+    project.answer("--json", "make")
+    remark = project.answer("--json", "make", "CPPFLAGS=-DV=2")["remark"]
+    assert remark["summary"] == "Nothing was compiled after the change of CPPFLAGS."
+    project.answer("repair", "--yes", "--json", "make", CPPFLAGS="-DV=2")
+    assert project.shell("./m", check=False).returncode == 2

@@ -20,6 +20,7 @@ from buildmedic.core.base.settings import Watch
 from buildmedic.core.project.systems.locate import locate
 from buildmedic.core.runs.folder import Run
 from buildmedic.core.runs.request import Step
+from buildmedic.core.runs.store import runs_in
 from support.projects import eventually, write_files
 from support.running import AT_GATE, detached, ended, printed
 from support.watching import CMAKE_PROJECT, MAKE_PROJECT, watching
@@ -444,3 +445,19 @@ def test_an_edit_during_a_script_counts_if_its_last_build_left_the_file_alone(tm
         (tmp_path / "hold").unlink()
         assert watch.settles_at(3).triggers == ("config.h",)
         assert (tmp_path / "out").read_text() == "// mine"
+
+
+@pytest.mark.parametrize("replaced", ["app", "lib"])
+def test_a_folder_that_is_replaced_while_in_use_is_still_watched(tmp_path, replaced):
+    files = {"app/Makefile": "a: ../lib/v.h\n\ttouch a\n", "lib/v.h": ""}
+    own = {name: text for name, text in files.items() if name.startswith(replaced)}
+    write_files(tmp_path, files)
+    with watching(tmp_path / "app", "make") as watch, os.scandir(tmp_path / replaced):
+        watch.settles_at(1)
+        shutil.rmtree(tmp_path / replaced)
+        write_files(tmp_path, own)
+        for _ in range(2):
+            time.sleep(0.4)
+            edited = time.time()
+            (tmp_path / next(iter(own))).touch()
+            eventually(lambda since=edited: next(runs_in(str(tmp_path / "app"))).started > since)

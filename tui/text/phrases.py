@@ -87,7 +87,7 @@ def outcome(snapshot: Snapshot) -> str:
         words += f" ({TESTS_LEFT_OUT[snapshot.tests_left_out]})"
     if snapshot.elapsed is None:
         return words
-    link = {"running": "for", "passed": "in"}.get(snapshot.status, "after")
+    link = "for" if snapshot.status == "running" else "in" if snapshot.is_green else "after"
     return f"{words} {link} {format_duration(snapshot.elapsed)}"
 
 

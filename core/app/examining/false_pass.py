@@ -23,7 +23,7 @@ from .archives import former_members
 from .clock_skew import left_stale
 from .half_written import passed_over
 from .outputs import compiled_nothing, unloadable
-from .overlooked import ignored_by_the_autotools, orphan, overlooked_edits
+from .overlooked import ignored_by_the_autotools, orphan, overlooked_changes
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
 from .sub_makes import skipped_by_make
@@ -131,12 +131,11 @@ def false_pass(run: Run) -> Diagnosis | None:
 
 def doubtful_pass(run: Run) -> Diagnosis | None:
     """The remark on a run that may have left old products, which only a full build would show."""
-    if not (run.is_local and (edits := overlooked_edits(run, recorded_build(run)))):
+    if not (run.is_local and (names := overlooked_changes(run, recorded_build(run)))):
         return None
-    names = first_few([os.path.basename(path) for path in edits], 3)
     cause = Finding(
         "stale-build-dir",
-        f"Nothing was compiled after the edit of {names}.",
+        f"Nothing was compiled after the change of {first_few(names, 3)}.",
         "If the build uses that, its rules do not say so, and its products are out of date.",
         fixes=("rebuild-stale",),
         rule="edit-overlooked",

@@ -17,17 +17,19 @@ from ...project.systems.build import Build
 from ...recorder.jobs.job_log import read_job_log
 from ...recorder.jobs.ninja_log import FILE_CLOCK_LAG
 from ...runs.folder import Run
+from ...runs.request import building_step
 from ...runs.store import earlier_runs
 from ..file_times import SLACK_SECONDS, both_times, modified_time, written_by
 from .commands import DRY_RUN
 from .outputs import is_optional
 
 _RUNS_BACK = 5
+_FLAGS = r"CC|CXX|FC|NVCC|(?:C|CXX|CPP|LD|F|NVCC|CUDA)FLAGS|(?:LD)?LIBS"
 
 
-def overlooked_edits(run: Run, build: Build) -> list[str]:
-    """The files that have changed since anything was last compiled or linked. Hand-written rules
-    can miss an input in more ways than we can read from them, but the build may not use these."""
+def overlooked_changes(run: Run, build: Build) -> list[str]:
+    """The names of the files and flags that have changed since anything was compiled or linked.
+    Rules can miss an input in more ways than we can read from them, but these may be no inputs."""
     endings = _endings(run, build)
     if not endings or any(job.output for job in read_job_log(run).sampled):
         return []
@@ -43,20 +45,35 @@ def overlooked_edits(run: Run, build: Build) -> list[str]:
     is_copy = placed > made + SLACK_SECONDS
     changed = {x: files[x][0] if is_copy else max(files[x]) for x in files if x.endswith(endings)}
     edits = [path for path, time in changed.items() if made < time < run.started]
+    earlier = list(islice(earlier_runs(run), _RUNS_BACK))
+    edits = [x for x in edits if not any(_was_during(changed[x], each) for each in earlier)]
     triggers = (os.path.join(run.request.project_root, name) for name in run.request.triggers)
-    deleted = [x for x in triggers if x.endswith(endings) and not os.path.lexists(x)]
-    if not (edits or deleted):
-        return []
-    earlier = islice(earlier_runs(run), _RUNS_BACK)
-    runs = [(x.started - FILE_CLOCK_LAG, x.started + x.duration()) for x in earlier]
-    targets = {os.path.join(build.build_folder, name) for name, x in build.graph.items() if x}
-    edits = [x for x in edits if not any(start <= changed[x] <= end for start, end in runs)]
-    return sorted(
-        path
-        for path in (*edits, *deleted)
-        if path not in targets
-        if not any(map(is_optional, Path(os.path.relpath(path, build.source_folder)).parent.parts))
-    )
+    edits += (x for x in triggers if x.endswith(endings) and not os.path.lexists(x))
+    names = [os.path.basename(path) for path in sorted(edits) if _may_be_input(path, build)]
+    if build.system == "make" and (
+        maker := next((x for x in earlier if _was_during(made, x)), None)
+    ):
+        old, new = _flags(maker), _flags(run)
+        names += sorted(name for name in old | new if old.get(name) != new.get(name))
+    return names
+
+
+def _was_during(time: float, run: Run) -> bool:
+    return run.started - FILE_CLOCK_LAG <= time <= run.started + run.duration()
+
+
+def _may_be_input(path: str, build: Build) -> bool:
+    name = os.path.relpath(path, build.build_folder)
+    folders = Path(os.path.relpath(path, build.source_folder)).parent.parts
+    return not (build.graph.get(name) or build.graph.get(path) or any(map(is_optional, folders)))
+
+
+def _flags(run: Run) -> dict[str, str]:
+    """As the user gave them, since a fix has what it affects compiled again."""
+    step = building_step(run.request.steps)
+    typed = (word.partition("=")[::2] for word in step.command if "=" in word)
+    given = {**run.environment, **dict(step.variables), **dict(typed)}
+    return {x: given[x] for x in given if re.fullmatch(_FLAGS, x) and x not in run.withheld}
 
 
 def ignored_by_the_autotools(run: Run, build: Build) -> str | None:

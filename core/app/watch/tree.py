@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...base.files import file_stamp
 from .ignoring import IgnoreRules
 
 # Stands in for a file's signature until it is looked at. Real ones are odd.
@@ -29,6 +30,8 @@ class Tree:
         # The files that links point to, and the links: an edit is reported of the file alone.
         self._links: dict[str, set[str]] = {}
         self._unwatched: set[str] = set()
+        self._vanished: set[str] = set()  # outliers that went, even if only for a moment
+        self._root_inode = file_stamp(root)[:1]
 
     def scan(self, names_only: bool = False) -> Iterator[FileChange]:
         """Walks the tree for the first time. Every file is new.
@@ -51,10 +54,17 @@ class Tree:
                     self._unwatched.add(folder)
 
     def take_new_folders(self) -> set[str]:
-        """A root that is gone is handed over once it is back: nothing watches its parent."""
-        absent = {self.root} & self._unwatched if not os.path.isdir(self.root) else set()
+        """Nothing watches the parent of the root or of an outlier's folder, so these are looked
+        for until they are back. The deletion of a process's working folder is never reported."""
+        inode = file_stamp(self.root)[:1]
+        if inode != self._root_inode:
+            self._root_inode = inode
+            self._unwatched.add(self.root)
+        back = set(filter(os.path.exists, self._vanished))
+        self._vanished -= back
+        absent = set() if inode else {self.root}
         new, self._unwatched = self._unwatched - absent, absent
-        return new
+        return new.union(map(os.path.dirname, back))
 
     def look_at(self, paths: Iterable[str]) -> list[FileChange]:
         changes: list[FileChange] = []
@@ -91,6 +101,8 @@ class Tree:
         status = _stat(path)
         if self._outliers[path] != _signature(status):
             self._outliers[path] = _signature(status)
+            if os.path.dirname(path) not in self._folders:
+                self._vanished.add(path)  # its folder may have been replaced
             yield FileChange(path, status.st_mtime if status else None, is_new=False)
 
     def _scan(
