@@ -304,10 +304,11 @@ def test_a_library_that_one_undo_has_kept_outlasts_the_next(server, tmp_path):
     assert (root() / "usr/lib/libm.so.1").exists() and not any("Moved" in x for x in said)
 
 
-def test_qt_looks_for_its_plugins_in_the_prefix(server):
-    core = b"qt_prfxpath=/usr".ljust(268, b"\0") + b"next"
-    library = f"usr/lib/{MULTIARCH}/libQt5Core.so.5.15.8"
-    server.serve_debs({"libquince-dev": TWO["libquince-dev"] | {library: core}})
-    install("quince.h")
-    moved = f"qt_prfxpath={root()}/usr".encode().ljust(268, b"\0") + b"next"
-    assert (root() / library).read_bytes() == moved
+def test_the_receipt_says_where_qt_has_its_plugins(server, tmp_path):
+    plugins = f"usr/lib/{MULTIARCH}/qt5/plugins"
+    server.serve_debs({"libquince-dev": TWO["libquince-dev"] | {f"{plugins}/platforms/x": "\n"}})
+    project = Project(tmp_path / "p", {"Makefile": "a.o: a.c\n", "a.c": "#include <quince.h>\n"})
+    (caution,) = project.answer("repair", "--yes", "--json", "make")["repair"]["receipt"][
+        "cautions"
+    ]
+    assert os.path.isdir(f"{caution.partition('QT_PLUGIN_PATH=')[2].split()[0]}/platforms")

@@ -14,6 +14,7 @@ from ...changes import journal
 from ...changes.action import Action
 from ...changes.actions.edit import EditFile
 from ...changes.actions.store import Store
+from ...packages import private
 from ...packages.advice import install_line
 from ...remedies.plan import Plan, Rank
 from ...remedies.receipt import receipt
@@ -66,6 +67,13 @@ def not_done(run: Run, missed: Sequence[str]) -> Iterator[str]:
         yield (
             f"Configuring did not find {first_few(missed, _MOST_NAMED)}, and went on. "
             "Optional features may therefore be left out."
+        )
+    prefix = Path(private.root_for(run.request.project_root, run.request.build_folder))
+    for plugins in prefix.glob("usr/lib/*/qt[56]/plugins/platforms"):
+        yield (
+            "Qt looks for its plugins only under /usr. Before you start a program that opens a "
+            f"window, run: export QT_PLUGIN_PATH={plugins.parent} "
+            f"QML2_IMPORT_PATH={plugins.parent.with_name('qml')}"
         )
     if run.request.profile and all(step.name != "install" for step in run.steps):
         for wheel in Path(run.request.project_root).glob("dist/*.whl"):

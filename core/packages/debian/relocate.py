@@ -51,7 +51,6 @@ def lay_out(keys: Iterable[str], draft: Path, root: Path) -> None:
     _link_plain_names(draft)
     _share_header_folders(draft)
     _write_xml_catalog(draft, root)
-    _move_qt(draft, root)
 
 
 def _is_a_rival(files: Path, draft: Path) -> bool:
@@ -127,7 +126,11 @@ class _Relocation:
         elif path.endswith(".cmake"):
             self.expected.update(merged(each) for each in _BELOW_A_VARIABLE.findall(text))
         if new != text:
-            _replace(file, os.fsencode(new))
+            # The file is a hard link into the store, so it is replaced and not written to.
+            changed = file.with_name(f".{file.name}.new")
+            changed.write_bytes(os.fsencode(new))
+            shutil.copymode(file, changed)
+            changed.replace(file)
 
     def _under_usr(self, found: re.Match[str]) -> str:
         return f"/usr{found[0]}" if os.path.exists(f"{self._draft}/usr{found[0]}") else found[0]
@@ -144,23 +147,6 @@ class _Relocation:
             file.write_text(f'#!/bin/sh\n{add} exec /usr/bin/{interpreter} "$@"\n')
             file.chmod(0o755)
         return self._root / "interpreters" / interpreter
-
-
-def _replace(file: Path, content: bytes) -> None:
-    """The file is a hard link into the store, so it must not be written to."""
-    changed = file.with_name(f".{file.name}.new")
-    changed.write_bytes(content)
-    shutil.copymode(file, changed)
-    changed.replace(file)
-
-
-def _move_qt(draft: Path, root: Path) -> None:
-    """Qt finds its plugins under a path in its core library, with room left for a longer one."""
-    new = b"qt_prfxpath=" + os.fsencode(root / "usr") + b"\0"
-    old = b"qt_prfxpath=/usr".ljust(len(new), b"\0")
-    for file in draft.glob(f"usr/lib/{MULTIARCH}/libQt?Core.so.*"):
-        if not file.is_symlink() and old in (content := file.read_bytes()):
-            _replace(file, content.replace(old, new))
 
 
 def _paths_in_pc(text: str) -> Iterator[str]:
