@@ -18,7 +18,7 @@ from ..base.walk import walk
 from ..project.build_folder import BuildFolder
 from ..project.systems.cmake.external import external_projects, fetched_sources
 
-BINARY_STARTS = (b"\x7fELF", b"!<arch>", b"\xcf\xfa\xed\xfe")
+BINARY_STARTS = (b"\x7fELF", b"!<arch>", b"!<thin>", b"\xcf\xfa\xed\xfe")
 _CMAKE_FILES = {
     CMAKE_CACHE,
     "CMakeFiles",

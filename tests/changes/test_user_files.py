@@ -35,7 +35,7 @@ from buildmedic.core.changes.actions.submodule import RepairSubmodule
 from buildmedic.core.changes.actions.tags import FetchTags
 from buildmedic.core.changes.entries import Fix
 from buildmedic.core.changes.git import patient_probes
-from buildmedic.core.changes.products import walk_without_aside
+from buildmedic.core.changes.products import is_binary, walk_without_aside
 from buildmedic.core.machine.submodules import read_submodules
 from buildmedic.core.packages import private
 from buildmedic.core.packages.cuda import folder as cuda
@@ -295,3 +295,8 @@ def test_undo_leaves_a_binary_that_the_user_has_put_in_a_targets_place(tmp_path)
     project.shell("sh", "-c", "echo 'int vendors;' | cc -xc -c - -o b.o")
     project.undo()
     assert b"vendors" in (tmp_path / "b.o").read_bytes()
+
+
+def test_the_thin_archives_of_meson_are_products_too(tmp_path):
+    Project(tmp_path, {"a.c": MAIN}).shell("sh", "-c", "cc -c a.c && ar csrT liba.a a.o")
+    assert is_binary(tmp_path / "liba.a")
