@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..base.files import make_private_folder, open_private, write_atomically
 from ..runs import secrets
-from ..runs.credential_files import secrets_at_top
+from ..runs.credential_files import secrets_at_top, secrets_in_options
 from ..runs.folder import FORMAT, Ending, Run, TimeMark, request_to_json, steps_to_json, this_host
 from ..runs.request import Request, Step
 from ..runs.secret_scanner import SecretScanner
@@ -73,6 +73,7 @@ class RunWriter:
         }
         write_atomically(self.run.header_path, json.dumps(header, indent=1).encode())
         known = *hidden.values(), *secrets_at_top((request.project_root, request.cwd))
+        known = *known, *secrets_in_options(request.build_folder)
         self._secret_scanner = SecretScanner(self.run, secrets.values_to_hide(known))
 
     def begin_step(self, index: int, session: int) -> None:

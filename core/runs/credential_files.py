@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ..base.files import read_text
-from ..base.paths import ASIDE, COMPILED_SUFFIXES, HEADER_SUFFIXES
+from ..base.paths import ASIDE, CMAKE_CACHE, COMPILED_SUFFIXES, HEADER_SUFFIXES
 from ..base.walk import listing, walk
 from .secrets import secrets_in, values_to_hide
 
@@ -40,6 +40,13 @@ _FORMS = (
     r"""(?i)(?:pass(?:w(?:or)?d)?|secret|token|key)s?"?(?:=|:[\s[]{0,80})"((?:[^"\\\n]|\\.){8,})\"""",
     r"""[=:][ \t"']{0,9}((?=[\w+/-]{0,80}?(?:[A-Za-z]\d+[A-Za-z]+\d))[\w+/-]{12,}=*)""",
 )
+# A quoted value with line breaks, and a block of YAML.
+_ON_SEVERAL_LINES = (
+    r"""(?i)(?:pass(?:w(?:or)?d|phrase)?|secret|token|key)"?[ \t]*[=:][ \t]*"""
+    r"""(?:["']{1,3}([^"'\n]{0,4000}\n[^"']{1,8000})["']|[|>][+-]?\r?\n((?:[ \t]+\S+\r?\n?)+))"""
+)
+_OF_OPTIONS = (CMAKE_CACHE, "meson-private/cmd_line.txt", "config.status")
+_OPTION = r"""(?m)^(?:S\[")?(\w+)(?:"\]|:STRING|:UNINITIALIZED| )= ?"?([^\s"]{8,})"?$"""
 
 
 def secrets_in_files(projects: Iterable[str], homes: Iterable[str]) -> set[str]:
@@ -64,6 +71,14 @@ def secrets_at_top(folders: Iterable[str]) -> Iterator[str]:
     for text in _texts([path for path in paths if path not in sources], _LONGEST):
         yield from _secrets_of(text)
     yield from _certain_in(sources)
+
+
+def secrets_in_options(build_folder: str) -> Iterator[str]:
+    """A build folder remembers the options that only its first command was given."""
+    for name in _OF_OPTIONS:
+        for option in re.findall(_OPTION, read_text(build_folder, name, limit=_MOST_TEXT)):
+            if re.fullmatch(_CERTAIN, option[1]):
+                yield from (each.value for each in secrets_in("=".join(option)))
 
 
 def _certain_in(paths: list[str]) -> Iterator[str]:
@@ -92,3 +107,5 @@ def _secrets_of(text: str) -> Iterator[str]:
         yield from secret.value.splitlines()  # a private key may be printed in part
     for value in (value for form in _FORMS for value in re.findall(form, text)):
         yield from (value, value.replace('\\"', '"'))
+    for value in map("".join, re.findall(_ON_SEVERAL_LINES, text)):
+        yield from (line for line in map(str.strip, value.splitlines()) if len(line) >= 8)

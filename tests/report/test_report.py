@@ -6,7 +6,7 @@ import pytest
 from buildmedic.core.app.report.redaction import Redaction
 from buildmedic.core.app.running.starting import command_request, start
 from buildmedic.core.recorder.launch import Terminal
-from buildmedic.core.runs.credential_files import secrets_in_files
+from buildmedic.core.runs.credential_files import secrets_in_files, secrets_in_options
 from support.projects import buildmedic, write_files
 from support.running import AT_GATE, detached, ended, printed
 
@@ -135,7 +135,22 @@ def test_so_is_one_from_another_file(tmp_path, name, text):
         ("WIFI_PASSWORD=green river stone\n", "green river stone"),
         ('DB_PASSWORD="ab12\\"cdefgh"\n', 'ab12"cdefgh'),
         ('{"api_keys": ["plainwords"]}', "plainwords"),
+        ('SIGNING_KEY="firstline\nsecondline"\n', "secondline"),
+        ("secret_key: >-\n  firstline\n  secondline\nother: 1\n", "secondline"),
     ],
 )
 def test_a_value_in_a_file_for_secrets_is_taken_whole(tmp_path, text, secret):
     assert secret in secrets_in_files([str(write_files(tmp_path, {".env": text}))], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("CMakeCache.txt", "API_TOKEN:UNINITIALIZED={}"),
+        ("meson-private/cmd_line.txt", "api_token = {}"),
+        ("config.status", 'S["API_TOKEN"]="{}"'),
+    ],
+)
+def test_an_option_that_only_the_build_folder_remembers_is_a_secret(tmp_path, name, line):
+    text = f"{line.format('Hh72kkQpz0Lw5')}\nCMAKE_C_COMPILER:STRING=x86_64-linux-gnu-gcc-12\n"
+    assert set(secrets_in_options(str(write_files(tmp_path, {name: text})))) == {"Hh72kkQpz0Lw5"}

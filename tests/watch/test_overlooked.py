@@ -80,3 +80,38 @@ def test_new_flags_are_named_and_repair_takes_them_in(tmp_path):
     assert remark["summary"] == "Nothing was compiled after the change of CPPFLAGS."
     project.answer("repair", "--yes", "--json", "make", CPPFLAGS="-DV=2")
     assert project.shell("./m", check=False).returncode == 2
+
+
+WHOLE = (
+    "m: m.o lib/libf.a\n\t$(CC) -o m m.o -Wl,--whole-archive lib/libf.a -Wl,--no-whole-archive\n"
+)
+WHOLE += "lib/libf.a:\n\t$(MAKE) -C lib\n"
+SUB_MAKE = {
+    "Makefile": "m: m.o lib/libf.a\nlib/libf.a:\n\tcd lib; $(MAKE)\n",
+    "m.c": "int f(void);\nint main(void) { return f(); }\n",
+    "lib/Makefile": "all: f.o g.o\n\tar rcs libf.a $^\n",
+    "lib/f.c": "int f(void) { return 0; }\n",
+    "lib/g.c": "int g;\n",
+}
+
+
+def test_a_library_that_a_sub_make_makes_under_a_phony_target_follows_its_sources(tmp_path):
+    project = Project(tmp_path, SUB_MAKE)
+    project.shell("sh", "-c", "make && sleep 0.02")
+    (tmp_path / "lib/f.c").write_text(EDITED)
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 1
+
+
+def test_such_a_library_follows_a_fix_and_its_undo(tmp_path):
+    project = Project(tmp_path, SUB_MAKE | {"lib/f.c": f"int g;\n{EDITED}", "Makefile": WHOLE})
+    assert project.answer("repair", "--yes", "--json", "make")["status"] == "passed"
+    project.undo()
+    assert project.shell("make", check=False).returncode
+
+
+def test_a_new_option_reaches_a_target_without_prerequisites(tmp_path):
+    project = Project(tmp_path, SOURCES | {"Makefile": "m:\n\tcc -Iinc -DV=$(V) m.c f.c -o m\n"})
+    project.answer("--json", "-DV=1")
+    project.answer("repair", "--yes", "--json", "-DV=2")
+    assert project.shell("./m", check=False).returncode == 2

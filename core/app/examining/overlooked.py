@@ -71,9 +71,10 @@ def _may_be_input(path: str, build: Build) -> bool:
 def _flags(run: Run) -> dict[str, str]:
     """As the user gave them, since a fix has what it affects compiled again."""
     step = building_step(run.request.steps)
-    typed = (word.partition("=")[::2] for word in step.command if "=" in word)
-    given = {**run.environment, **dict(step.variables), **dict(typed)}
-    return {x: given[x] for x in given if re.fullmatch(_FLAGS, x) and x not in run.withheld}
+    typed = dict(x.partition("=")[::2] for x in step.command if re.match(r"\w+=", x))
+    given = {**run.environment, **dict(step.variables), **typed}
+    flags = {x: given[x] for x in given if re.fullmatch(_FLAGS, x) and x not in run.withheld}
+    return flags | typed if run.request.profile else flags  # each -D asks for a new build
 
 
 def ignored_by_the_autotools(run: Run, build: Build) -> str | None:

@@ -4,7 +4,6 @@ A rule such as `lib/libf.a: ; $(MAKE) -C lib` runs only while its target is abse
 """
 
 import os
-import re
 from pathlib import Path
 
 from ...base.files import modified
@@ -26,12 +25,13 @@ def skipped_by_make(build: Build, files: list[str], started: float) -> dict[str,
     graph: dict[str, list[str]] = {}
     for name, inputs in build.graph.items():
         graph.setdefault(path_of(name), []).extend(map(path_of, inputs))
-    delegated = (
-        path_of(name)
+    delegated = {
+        path_of(name): name
         for name in build.graph
-        if not is_object(name) and os.path.isfile(os.path.join(build.build_folder, name))
-        if any(re.search(r"(?<![\w.-])g?make(?!\S)", x.command[-1]) for x in build.recipe(name))
-    )
+        if not is_object(name) and os.path.isfile(path_of(name)) and build.calls_make(name)
+    }
+    for path, name in delegated.items():
+        graph[path] = graph[path] or build.objects_of_sub_make(name)
     return {
         target: path
         for target in sorted(proven_targets(delegated))

@@ -14,7 +14,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from ...base.paths import CMAKE_CACHE, MAKEFILES, SOURCE_SUFFIXES, real_paths
+from ...base.paths import CMAKE_CACHE, MAKEFILES, SOURCE_SUFFIXES, is_object, real_paths
 from ...command import jobcount
 from ...command.amend import amend
 from ...command.calls import Call, calls, only_compile_command
@@ -198,8 +198,22 @@ class Build:
             is_given = inputs[0].endswith(SOURCE_SUFFIXES) and inputs[0] not in self.graph
             source, made = (os.path.join(self.build_folder, x) for x in (inputs[0], target))
             return is_given and not os.path.exists(source) and os.path.exists(made)
+        if self.objects_of_sub_make(target):
+            return False
         job = self.compile_command(target)
         return not (job and job.source and os.path.basename(job.source).startswith(f"{stem}."))
+
+    def calls_make(self, target: str) -> bool:
+        return any(
+            re.search(r"(?<![\w.-])g?make(?!\S)", x.command[-1]) for x in self.recipe(target)
+        )
+
+    def objects_of_sub_make(self, target: str) -> list[str]:
+        """Those that are compiled in its folder, if its recipe leaves a library to a sub-make.
+        That may make the library under a phony target, of which the library is then no part."""
+        folder = os.path.dirname(os.path.normpath(os.path.join(self.build_folder, target)))
+        made = (name for name, inputs in self.graph.items() if inputs and is_object(name))
+        return [x for x in made if x.startswith(f"{folder}/")] if self.calls_make(target) else []
 
     def serial_order(self) -> tuple[str, ...]:
         """Targets in the order of a clean build with -j1; empty if unknown. A target in the build
