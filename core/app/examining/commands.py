@@ -32,7 +32,7 @@ _OTHER_BUILD_TOOLS = (
 _INTERPRETERS = r"python[\d.]*|perl|ruby|lua[\d.]*|node"
 _OF_A_GENERATOR = r"(?i)gen|setup|build|compil|embed|\bmk|make|2[ch]\b"
 _OF_A_SIDE_JOB = r"(?i)doc|man(?:page|ual)|test|lint|format|tags|changelog|clean"
-DRY_RUN = (
+_DRY_RUN = (
     *("-n", "-q", "-t", "-h", "--dry-run", "--just-print", "--question", "--touch", "--help"),
     *("-o", "--old-file", "--assume-old", "--version"),
 )
@@ -159,7 +159,15 @@ def _written_words(call: ScriptCall) -> list[str]:
 
 def _builds(call: Call) -> bool:
     asks_version = call.tool == "make" and call.values("-v")
-    return builds(call) and not asks_version and (call.tool == "cmake" or not call.values(*DRY_RUN))
+    return (
+        builds(call) and not asks_version and (call.tool == "cmake" or not call.values(*_DRY_RUN))
+    )
+
+
+def builds_all(build: Build) -> bool:
+    """Whether make or ninja is to build its usual targets."""
+    goals = {word for word in build.call.values("") if "=" not in word}
+    return goals <= {"all"} and not build.call.values(*_DRY_RUN)
 
 
 def keeps_nothing(call: ScriptCall) -> bool:

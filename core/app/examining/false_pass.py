@@ -20,10 +20,12 @@ from ...runs.folder import Run
 from ..locating import recorded_build
 from ..snapshot import NO_TEST_RAN, Diagnosis
 from .archives import former_members
+from .autotools import ignored_by_the_autotools
 from .clock_skew import left_stale
 from .half_written import passed_over
+from .orphans import orphan
 from .outputs import compiled_nothing, unloadable
-from .overlooked import ignored_by_the_autotools, orphan, overlooked_changes
+from .overlooked import overlooked_changes
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
 from .sub_makes import skipped_by_make
