@@ -213,7 +213,8 @@ class Snapshot(Struct, frozen=True):
 
     @property
     def is_green(self) -> bool:
-        return self.status == "passed" and not self.is_false_pass
+        is_stuck = self.repair and self.repair.status == "stuck"
+        return self.status == "passed" and not (self.is_false_pass or is_stuck)
 
     @property
     def tests_left_out(self) -> Literal["some", "all"] | None:

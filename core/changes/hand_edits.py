@@ -26,7 +26,8 @@ _POLL_SECONDS, _LONGEST_READ_SECONDS = 0.05, 60
 def keeping_edits(folder: str, context: ActionContext) -> Iterator[None]:
     """Surrounds a configure script, and makes the user's edits again in its new Makefile, config.h
     and the like. config.status tells what they held before the edits."""
-    own = {path: Path(path).read_bytes() for path in _written_by_status(folder)}
+    options = _written_by_status(folder)
+    own = {path: Path(path).read_bytes() for path in options}
     guard = guarding(context.project_root or folder, folder, context.say, spared=own)
     if not own:  # CMake and meson cannot tell, so the old text is only kept
         with guard:
@@ -35,8 +36,9 @@ def keeping_edits(folder: str, context: ActionContext) -> Iterator[None]:
     first, status = dict(own), Path(os.path.realpath(folder), "config.status")
     backup = keep_copies(folder, {str(status): status.read_bytes()} | own)
     context.note(_NOTE, backup)
-    context.run(("sh", "./config.status", "--quiet", *backup.paths[1:]), folder)
-    written = {path: Path(path).read_bytes() for path in own if os.path.isfile(path)}
+    result = context.run(("sh", "./config.status", "--quiet", *options.values()), folder)
+    # If it has failed, any file may hold an edit.
+    written = {x: Path(x).read_bytes() for x in own if result.passed and os.path.isfile(x)}
     for path in (path for path in own if own[path] != written.get(path)):
         Path(path).write_bytes(own[path])
     try:
@@ -113,12 +115,17 @@ def _following_saves(contents: dict[str, bytes], status: str) -> Iterator[None]:
         task.wait(_LONGEST_READ_SECONDS)
 
 
-def _written_by_status(folder: str) -> list[str]:
-    status = read_text(folder, "config.status")
-    listed = " ".join(re.findall(r'(?m)^config_(?:files|headers)="(.*)"', status)).split()
-    names = (word.partition(":")[0] for word in listed if not word.startswith(("/", "..")))
-    paths = (os.path.join(os.path.realpath(folder), name) for name in names)
-    return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
+def _written_by_status(folder: str) -> dict[str, str]:
+    """Each file, with the option that has it written. config.status refuses the mere name of one
+    that configure.ac spells with a variable."""
+    lists = re.findall(r'(?m)^config_(file|header)s="(.*)"', read_text(folder, "config.status"))
+    options = {
+        os.path.join(os.path.realpath(folder), word.partition(":")[0]): f"--{kind}={word}"
+        for kind, words in lists
+        for word in words.split()
+        if not word.startswith(("/", ".."))
+    }
+    return {path: option for path, option in options.items() if os.path.isfile(path)}
 
 
 def small_files(folder: str) -> Iterator[Path]:

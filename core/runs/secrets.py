@@ -100,6 +100,10 @@ _OTHER_FORMS = (
     ("@", r"://(?P<value>[^/\s:'\"]{0,200}:(?!\d{1,5}/)[^\s'\"]{0,300}|[^/\s'\"]{16,300})@"),
     # The same without a scheme, as proxies are often given. An image's name:tag@digest is not one.
     ("@", rf"(?<![\w:/@.%+-])[\w.%+-]{{1,80}}:(?P<value>[^\s/:'\"]{{1,200}})@(?!sha\d+:){_HOST}"),
+    (
+        "@",
+        r"(?i)\b(?:jdbc:oracle:\w+:|userid=|sql(?:plus|ldr) (?:-\w+ )*)\w+/(?P<value>[^\s@'\"]+)@",
+    ),
     ("/t/", r"://[^/\s]{1,200}/t/(?P<value>[\w-]{8,})(?![^/\s'\",])"),  # a conda channel's token
     ("hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<value>[\w/-]{16,})"),
     (

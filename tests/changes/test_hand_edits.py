@@ -16,6 +16,7 @@ from buildmedic.core.changes.products import is_binary, objects
 from buildmedic.core.runs.request import Step
 from support.fixing import Project
 from support.projects import eventually, write_files
+from support.tools import program
 
 # It does what autoconf's does, in far less time.
 STATUS = 'config_headers=" config.h:config.in"\n(cat config.in; echo {}) > config.h\n'
@@ -110,3 +111,19 @@ def test_files_in_a_folder_that_may_not_be_entered_are_passed_over(tmp_path, mon
         assert not is_binary(tmp_path / "shut/a.o") and not objects(str(tmp_path), str(tmp_path))
         assert [*small_files(str(tmp_path))] == [tmp_path / "a.c"]
         assert not new_backup(str(tmp_path), ()).is_outdated()
+
+
+def test_every_file_is_kept_aside_if_config_status_cannot_tell_the_edits(tmp_path):
+    write_files(tmp_path, EDITED | {"config.status": f"exit 1\n{EDITED['config.status']}"})
+    with keeping_edits(str(tmp_path), ActionContext(tmp_path, os.environ, print)):
+        (tmp_path / "config.h").write_text("OTHER\n")
+    assert kept(tmp_path) == [EDITED["config.h"]]
+
+
+def test_edits_are_made_again_if_an_output_is_named_by_a_variable(tmp_path):
+    script = "AC_INIT([p],[1])\nN=p\nAC_CONFIG_FILES([Makefile ${N}.pc:pc.in])\nAC_OUTPUT\n"
+    project = Project(tmp_path, {"configure.ac": script, "Makefile.in": "a:\n", "pc.in": ""})
+    project.shell("sh", "-c", f"{program('autoconf')} && ./configure && echo b: >> Makefile")
+    with keeping_edits(str(tmp_path), ActionContext(tmp_path, os.environ, print)):
+        project.shell("./config.status")
+    assert ((tmp_path / "Makefile").read_text(), kept(tmp_path)) == ("a:\nb:\n", [])

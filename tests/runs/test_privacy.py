@@ -30,6 +30,7 @@ from support.running import ended, latest_run
         ("SSHPASS", "hunter"),
         ("https_proxy", "ada:letmein@example.invalid:3128"),
         ("DB", "Server=x;Pwd=hunter;"),
+        ("DB", "jdbc:oracle:thin:bob/hunter@example.invalid:1521/x"),
         ("CONDA_CHANNELS", "https://example.invalid/t/ab-0123456789/main"),
         ("DBPW", "hunter"),
         ("DOCKER_CFG", '{"auths":{"r":{"auth":"YWRhOmxldG1laW4="}}}'),

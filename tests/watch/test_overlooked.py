@@ -1,5 +1,6 @@
 """A build that compiles nothing after an edit says so, whatever its rules have missed."""
 
+import json
 import os
 import shutil
 
@@ -115,3 +116,17 @@ def test_a_new_option_reaches_a_target_without_prerequisites(tmp_path):
     project.answer("--json", "-DV=1")
     project.answer("repair", "--yes", "--json", "-DV=2")
     assert project.shell("./m", check=False).returncode == 2
+
+
+def test_a_link_that_points_elsewhere_is_a_change(tmp_path):
+    project = Project(tmp_path, SOURCES | {"Makefile": PLAIN, "two.h": "#define V 2\n"})
+    project.shell("sh", "-c", "make && sleep 0.02 && ln -sf ../two.h inc/v.h")
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+
+
+def test_a_repair_that_cannot_have_the_change_compiled_fails(tmp_path):
+    project = Project(tmp_path, SOURCES | {"Makefile": f"all: inc\ninc:\n\t$(MAKE) m\n{PLAIN}"})
+    project.shell("sh", "-c", "make m && sleep 0.02 && echo error >> f.c")
+    done = project.buildmedic("repair", "--yes", "--json", "make")
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "failed")

@@ -85,7 +85,7 @@ def _repair(state: RepairState, snapshot: Snapshot) -> Json:
         name: getattr(state, name) for name in ("status", "runs", "seconds", "receipt", "needs")
     }
     record: Json = {"repairs": rounds, "repair": to_builtins(about)}
-    if snapshot.remark and snapshot.is_false_pass:
+    if snapshot.remark and snapshot.status == "passed" and not snapshot.is_green:
         record |= {"status": "failed", "cause": _cause(snapshot.remark.cause)}
     return record
 

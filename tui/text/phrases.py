@@ -87,7 +87,8 @@ def outcome(snapshot: Snapshot) -> str:
         words += f" ({TESTS_LEFT_OUT[snapshot.tests_left_out]})"
     if snapshot.elapsed is None:
         return words
-    link = "for" if snapshot.status == "running" else "in" if snapshot.is_green else "after"
+    link = "for" if snapshot.status == "running" else "after"
+    link = "in" if snapshot.status == "passed" and not snapshot.is_false_pass else link
     return f"{words} {link} {format_duration(snapshot.elapsed)}"
 
 

@@ -1,6 +1,7 @@
 """Notices a build that exited with 0 without building the project, or without testing it."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from ...analysis.findings import Failure
@@ -29,6 +30,9 @@ from .overlooked import overlooked_changes
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
 from .sub_makes import skipped_by_make
+
+_IDLE = r"is up to date|Nothing to be done"
+_MOST_TARGETS = 20
 
 
 def false_pass(run: Run) -> Diagnosis | None:
@@ -225,19 +229,17 @@ def _skipped_macro(build: Build) -> str | None:
 def _builds_everything(run: Run, build: Build) -> bool:
     """Whether a profile chose the command. The user's own may be meant to clean or configure."""
     is_native = build.script_language in ("cmake", "meson", "make")
-    return is_native and (run.request.profile is not None or _compiles_for_a_folder(run, build))
+    return is_native and (run.request.profile is not None or _skips_its_compiles(run, build))
 
 
-def _compiles_for_a_folder(run: Run, build: Build) -> bool:
-    """Whether the only target has the name of a folder, so that make takes it for up to date."""
+def _skips_its_compiles(run: Run, build: Build) -> bool:
+    """Whether make found nothing to do although it has a compile to run, as when a target that is
+    not phony has the name of a folder."""
     # An ordinary good build is spared the reading of its makefile.
-    if not build.has_own_makefiles or "is up to date" not in read_start(str(run.log_path)):
+    if not (build.has_own_makefiles and re.search(_IDLE, read_start(str(run.log_path)))):
         return False
-    if len(build.targets()) != 1:
-        return False
-    (name,) = build.targets()
-    is_folder = os.path.isdir(os.path.join(build.build_folder, name))
-    return is_folder and build.compile_command(name) is not None
+    is_folder = any(os.path.isdir(os.path.join(build.build_folder, x)) for x in build.targets())
+    return is_folder and any(map(build.compile_command, build.targets()[:_MOST_TARGETS]))
 
 
 def _unloadable_module(run: Run, build: Build) -> Finding | None:

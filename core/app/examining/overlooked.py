@@ -39,7 +39,8 @@ def overlooked_changes(run: Run, build: Build) -> list[str]:
     made, placed = files[product]
     # In a copy of a built tree, only the modification times still say what came first.
     is_copy = placed > made + SLACK_SECONDS
-    changed = {x: files[x][0] if is_copy else max(files[x]) for x in files if x.endswith(endings)}
+    inputs = (path for path in files if path.endswith(endings) and files[path][0])
+    changed = {x: files[x][0] if is_copy else max(*files[x], os.lstat(x).st_mtime) for x in inputs}
     edits = [path for path, time in changed.items() if made < time < run.started]
     earlier = list(islice(earlier_runs(run), _RUNS_BACK))
     edits = [x for x in edits if not any(_was_during(changed[x], each) for each in earlier)]
