@@ -200,3 +200,11 @@ def test_a_program_that_cmake_missed_is_named_when_the_build_runs_it(tmp_path, s
     assert [(x.kind, x.name) for x in sought(context.build, context.failure)] == [
         ("program", "xsltproc")
     ]
+
+
+@pytest.mark.parametrize(
+    ("names", "is_needed"), [(["a.l"], True), (["a.ll", "a.c"], True), (["a.lpp", "a.cpp"], False)]
+)
+def test_flex_is_needed_for_a_scanner_that_does_not_come_ready_made(tmp_path, names, is_needed):
+    write_files(tmp_path, {"configure.ac": "AC_PROG_LEX\n", **dict.fromkeys(names, "")})
+    assert [need.name for need in autoconf.required(str(tmp_path))] == ["flex"] * is_needed

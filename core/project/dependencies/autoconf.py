@@ -18,7 +18,8 @@ _TOKEN = re.compile(
 )
 # The argument that holds the action if it is not found.
 _FAILURE_ARGUMENT = {"PKG_CHECK_MODULES": 3, "AC_CHECK_LIB": 3, "AC_SEARCH_LIBS": 3}
-_PARSER_TOOLS = {"bison": ("PROG_YACC", ".y"), "flex": ("PROG_LEX", ".l")}
+_PARSER_TOOLS = {"bison": ("PROG_YACC", "y"), "flex": ("PROG_LEX", "l")}
+_OF_C = (".c", ".cc", ".cpp", ".cxx", ".c++")  # automake makes a.cc of a.yy or a.ll, and so on
 
 
 def _script(source: str) -> str:
@@ -79,9 +80,11 @@ def skipped_macros(source: str) -> list[Need]:
 
 def _parser_tools(source: str, text: str) -> Iterator[Need]:
     """A release usually comes with what they would generate."""
-    for tool, (macro, suffix) in _PARSER_TOOLS.items():
+    for tool, (macro, letter) in _PARSER_TOOLS.items():
+        made = {suffix.replace("c", letter): suffix for suffix in _OF_C}
         files = set(project_files(source, 5000)) if macro in text else set()
-        if any(path.endswith(suffix) and f"{path[:-2]}.c" not in files for path in files):
+        parts = map(os.path.splitext, files)
+        if any(suffix in made and stem + made[suffix] not in files for stem, suffix in parts):
             yield Need("program", tool)
 
 
