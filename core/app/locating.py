@@ -4,12 +4,10 @@ from collections.abc import Mapping
 
 from ..project.profile import Profile
 from ..project.recognise import recognise
-from ..project.root import project_root
 from ..project.systems.build import Build
 from ..project.systems.locate import locate
 from ..runs.folder import Run
 from ..runs.request import Request, Step, building_step
-from ..runs.store import runs_of
 from .replay import Replay
 
 
@@ -26,10 +24,3 @@ def build_of_run(replay: Replay) -> tuple[Profile, Build]:
 def recorded_build(run: Run) -> Build:
     """The build of the run's building step as it was stored, so it needs no secret or profile."""
     return locate(building_step(run.steps), run.environment)
-
-
-def project_here(cwd: str) -> str:
-    """A command such as `make -C ../other` builds another project than the one it runs in."""
-    root = project_root(cwd)
-    last = next(runs_of(cwd, root, on_unreadable=lambda _: None), None)
-    return last.request.project_root if last else root

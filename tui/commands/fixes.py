@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ...core.app import applied
 from ...core.app.listing import chosen_run
-from ...core.app.locating import project_here
 from ...core.app.running.stopping import undo_when_idle
 from ...core.base.errors import UserError
 from ...core.base.units import format_size
@@ -14,7 +13,7 @@ from ..text.output import Line, agrees, is_interactive, say, write_lines
 
 
 def run(options: Namespace) -> int:
-    root = project_here(os.getcwd())
+    root, *others = applied.projects_here(os.getcwd())
     scope = None if options.all else root
     if options.shell:
         print(*applied.shell_lines(chosen_run(None, say)), sep="\n", flush=True)
@@ -23,13 +22,14 @@ def run(options: Namespace) -> int:
     elif options.clean:
         return _clean(scope, options.yes)
     else:
-        write_lines([*_in_force(root), *_set_aside(scope)])
+        more = ((f"Fixes are also in force in {x}. `undo --all` includes them.",) for x in others)
+        write_lines([*_in_force(root), *more, *_set_aside(scope)])
     return 0
 
 
 def undo(options: Namespace) -> int:
-    root = project_here(os.getcwd())
-    chosen = applied.fixes_to_undo(root, options.fix, options.all)
+    roots = applied.projects_here(os.getcwd())
+    chosen = applied.fixes_to_undo(roots, options.fix, options.all)
     titles = ", ".join(f'"{title}"' for title in chosen.values())
     if not options.yes:
         if not is_interactive():
@@ -37,7 +37,7 @@ def undo(options: Namespace) -> int:
         if not agrees(f"Take back {titles}?"):
             return 1
     for name in chosen:
-        say(f'took back "{undo_when_idle(root, say, name)}"')
+        say(f'took back "{undo_when_idle(roots[0], say, name)}"')
     return 0
 
 
