@@ -10,8 +10,9 @@ NEEDS_17 = "#include <optional>\nstd::optional<int> o;\n" + MAIN
 APP = {"CMakeLists.txt": cmake_lists("add_executable(app a.cc)"), "a.cc": NEEDS_17}
 
 
-def test_a_script_that_spells_out_the_option(tmp_path):
-    script = "cmake -B build -DCMAKE_CXX_STANDARD=14 && cmake --build build\n"
+@pytest.mark.parametrize("folder", ["build", "out"])
+def test_a_script_that_spells_out_the_option(tmp_path, folder):
+    script = f"cmake -B {folder} -DCMAKE_CXX_STANDARD=14 && cmake --build {folder}\n"
     project = Project(tmp_path, APP | {"build.sh": script})
     project.fails("sh", "build.sh", cause="language-standard")
     project.fix("language-standard")

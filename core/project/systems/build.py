@@ -286,7 +286,7 @@ class Build:
 
     def _inner_folders(self) -> tuple[str, ...]:
         """Globs for where the command may keep CMake builds."""
-        return ("*build*", "*build*/*")
+        return ("*build*", "*build*/*", "out", "out/*")
 
     def cmake_build_in(self, folder: str) -> "Build":
         return self._locate(Step("build", ("cmake", "--build", folder), folder), self.environment)
