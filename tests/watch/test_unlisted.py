@@ -301,3 +301,27 @@ def test_an_edit_in_an_external_project_of_our_own_is_built(tmp_path, how):
     edit = partial((tmp_path / "s/m.c").write_text, "int main() { return 2; }\n")
     build_again(project, how, edit, command)
     assert project.shell("build/s/m", check=False).returncode == 2
+
+
+def test_a_library_that_came_with_members_may_be_added_to(tmp_path):
+    project = Project(tmp_path, ARCHIVED | {"old.c": "int shipped;\n"})
+    project.shell("sh", "-c", "make libv.a && rm old.* && sed -i s/old/new/ Makefile")
+    assert project.answer("--json", "make")["remark"] is None
+
+
+def test_an_empty_library_is_no_product(tmp_path):
+    project = Project(tmp_path, {"Makefile": "libv.a:\n\tar rcs $@\n", "src/v.c": "int v;\n"})
+    assert project.answer("--json")["remark"]["summary"].startswith("Nothing was compiled:")
+
+
+def test_a_source_that_was_away_for_a_build_comes_back_with_a_new_time(tmp_path):
+    project = Project(tmp_path / "p", FILES)
+    (older := tmp_path / "m.c").write_text("int main(void) { return 2; }\n")
+    os.utime(older, (1e9, 1e9))
+    with watching(project.folder, "make") as watch:
+        watch.settles_at(1)
+        (project.folder / "m.c").unlink()
+        watch.settles_at(2)
+        older.rename(project.folder / "m.c")
+        watch.settles_at(3)
+    assert project.shell("./m", check=False).returncode == 2

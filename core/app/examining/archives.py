@@ -22,10 +22,12 @@ def former_members(build: Build, files: list[str]) -> dict[str, list[str]]:
     if not (archives := build.updated_archives()):
         return {}
     listed = {os.path.basename(name) for inputs in build.graph.values() for name in inputs}
+    # A member that was not compiled here came with the library.
+    unlisted = set(map(os.path.basename, files)) - listed
     found = {}
     for path in sorted(proven_targets(archives)):
         said = run_command(("ar", "t", path), os.sep, build.environment, seconds=_SECONDS)
         members = map(os.path.basename, re.findall(r"(?m)^\S+\.o$", said.output))
-        if former := [name for name in members if name not in listed]:
+        if former := [name for name in members if name in unlisted]:
             found[path] = former
     return found

@@ -37,12 +37,16 @@ def compiled_nothing(build: Build, project_root: str) -> bool:
         return False
     folders = dict.fromkeys((build.build_folder, project_root))
     files = enumerate(chain.from_iterable(map(_files, folders)))
-    if any(count > _MOST_ENTRIES // 2 or is_binary(path) for count, path in files):
+    if any(count > _MOST_ENTRIES // 2 or _holds_code(path) for count, path in files):
         return False
     targets = (Path(build.build_folder, name) for name in build.serial_order())
     return _has_sources(build.source_folder) and not any(
-        map(is_binary, chain(targets, _outputs(build)))
+        map(_holds_code, chain(targets, _outputs(build)))
     )
+
+
+def _holds_code(path: Path) -> bool:
+    return is_binary(path) and path.stat().st_size > len(b"!<arch>\n")
 
 
 def _outputs(build: Build) -> Iterator[Path]:

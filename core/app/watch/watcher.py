@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...base.errors import UserError
 from ...base.files import modified
-from ...base.paths import CMAKE_CACHE, COMPILED_SUFFIXES, is_object
+from ...base.paths import C_FAMILY_SUFFIXES, CMAKE_CACHE, COMPILED_SUFFIXES, is_object
 from ...changes.includers import Includers
 from ...changes.products import is_binary
 from ...changes.remaking import have_remade
@@ -77,6 +77,7 @@ class Watcher:
         self._recipes = Recipes()
         self.edits: dict[str, None] = {}  # an ordered set
         self._undecided: list[FileChange] = []
+        self._gone: set[str] = set()  # sources and headers that were there before
         self._overtaken: dict[str, int] = {}  # when each was edited last, in nanoseconds
         self._inputs: frozenset[str] | None = None
         self._inputs_are_current = False
@@ -108,10 +109,16 @@ class Watcher:
 
     def _date_if_put_back(self, change: FileChange) -> None:
         """`mv`, `cp -p` and tar give a file its old time, by which nothing would be out of date."""
-        if change.modified and not change.is_new and is_source(change.path):
+        is_back = change.path in self._gone
+        self._gone.discard(change.path)
+        if change.modified is None and change.path.endswith(C_FAMILY_SUFFIXES):
+            self._gone.add(change.path)
+        if change.modified and (is_back or not change.is_new) and is_source(change.path):
             with suppress(OSError):
                 status = os.stat(change.path)
-                if status.st_mtime < max(status.st_ctime, os.lstat(change.path).st_ctime) - 1:
+                # A file that comes back with its folder has no time that shows it.
+                changed = max(status.st_ctime, os.lstat(change.path).st_ctime)
+                if status.st_mtime < (time.time() if is_back else changed) - 1:
                     os.utime(change.path)
                     self._tree.look_at([change.path])
 
