@@ -125,5 +125,5 @@ def test_edits_are_made_again_if_an_output_is_named_by_a_variable(tmp_path):
     project = Project(tmp_path, {"configure.ac": script, "Makefile.in": "a:\n", "pc.in": ""})
     project.shell("sh", "-c", f"{program('autoconf')} && ./configure && echo b: >> Makefile")
     with keeping_edits(str(tmp_path), ActionContext(tmp_path, os.environ, print)):
-        project.shell("./config.status")
+        project.shell("./configure")
     assert ((tmp_path / "Makefile").read_text(), kept(tmp_path)) == ("a:\nb:\n", [])
