@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
-from buildmedic.core.app.timings.rebuilt import Rebuilt, rebuilt
+from buildmedic.core.app.timings.rebuilt import Rebuilt, count_targets, rebuilt
 from buildmedic.core.recorder.jobs.compiles import describe_change
+from buildmedic.core.recorder.jobs.job_log import JobLog, Logged, Sampled
 from support.projects import write_files
 from support.rebuilding import FILES, built, configured
 from support.tools import program
@@ -59,6 +60,12 @@ def test_ninja_tells_of_a_changed_command_however_short_the_job(tmp_path):
         run = built(tmp_path, program("ninja"))
     assert rebuilt(run).targets == 1
     assert "the command line changed" in rebuilt(run).reason
+
+
+def test_a_job_that_outlived_the_look_at_its_ninja_counts_once(tmp_path):
+    run = built(write_files(tmp_path, {"a.c": "", "a.o": ""}), "true")
+    jobs = JobLog([Sampled("a.c", 0, 1, 1, "a.o", under_ninja=False)], [Logged(("a.o",), 0, 1)], [])
+    assert count_targets(run, jobs) == (1, False)
 
 
 def test_a_command_that_is_no_build_has_no_count(tmp_path):

@@ -11,6 +11,7 @@ from threading import Event
 import pytest
 
 from buildmedic.core.app.running.starting import BuildOptions, command_request
+from buildmedic.core.app.sessions import watch_loop
 from buildmedic.core.app.sessions.watch_loop import new_watcher
 from buildmedic.core.app.watch.authorship import Authorship
 from buildmedic.core.app.watch.ignoring import IgnoreRules
@@ -152,13 +153,17 @@ def test_pausing_holds_edits_back(tmp_path):
         watch.settles_at(2)
 
 
-def test_an_edit_that_another_rebuild_has_taken_in_is_not_built_again(tmp_path):
-    with watching(write_files(tmp_path, MAKE_PROJECT), "make") as watch:
+def test_an_edit_that_another_rebuild_has_taken_in_is_not_built_again(tmp_path, monkeypatch):
+    # The whole rebuild falls within one wait of the watcher, which no product cuts short.
+    monkeypatch.setattr(watch_loop, "_IDLE_SECONDS", 1.0)
+    files = MAKE_PROJECT | {"Makefile": "../a.o: a.c\n\tcc -c a.c -o $@\n"}
+    with watching(write_files(tmp_path / "x", files), "make") as watch:
         watch.session.builds.toggle_watching()
-        (tmp_path / "a.c").touch()
+        (tmp_path / "x/a.c").touch()
         assert watch.settles_at(1).watch.queued
         watch.session.builds.rebuild()
         watch.session.builds.toggle_watching()
+        eventually(lambda: not watch.snapshot().watch.queued)
         assert not watch.settles_at(2).triggers
 
 

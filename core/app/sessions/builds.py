@@ -273,16 +273,16 @@ class Builds:
             self._start(request._replace(only_failed_tests=True), narrowed)
 
     def rebuild_for(
-        self, triggers: tuple[str, ...], recorder: RecorderClient, build: Build | None
+        self, triggers: tuple[str, ...], after: Run, recorder: RecorderClient, build: Build | None
     ) -> bool:
-        """Builds for the watcher, unless a fix or a build is under way. The watcher passes the
-        `build` if it has read its files since the last run."""
+        """Builds for the watcher, unless a fix is under way, or a build has begun `after` the one
+        that it knows. The watcher passes the `build` if it has read its files since that run."""
         if not self._starting.acquire(blocking=False):
             return False
         try:
             run = self.replay.run
             is_being_fixed = _is_being_changed(run.request.project_root)
-            if is_free := run.status() != "running" and not is_being_fixed:
+            if is_free := run is after and run.status() != "running" and not is_being_fixed:
                 self._start_again(self._next_request()._replace(triggers=triggers), recorder, build)
             return is_free
         finally:

@@ -115,11 +115,13 @@ class WatchLoop:
                 watcher.take_inputs(inputs, build if passed else None, RunCommands(run).rewrites)
                 watcher.remember_flags(build)
                 reading = None
+            if self._latest_run() is not run:
+                break  # a key has started it during the wait, and it may have built the edits
             if build:
                 watcher.outdate_overtaken(build, run)
             is_read = build or not watcher.may_be_overlooked
             if self._is_due(run) and not watcher.has_overtaken and is_read:
-                self._start(build)
+                self._start(run, build)
         for path in watcher.authorship.take_given_up():
             self._builds.tell(f"{path} changes in every build, so it is taken for the build's own")
 
@@ -139,7 +141,7 @@ class WatchLoop:
             and self._watcher.is_calm()
         )
 
-    def _start(self, build: Build | None) -> None:
+    def _start(self, after: Run, build: Build | None) -> None:
         self._watcher.refresh_edits()
         if build:
             self._watcher.outdate_includers(build)
@@ -151,7 +153,8 @@ class WatchLoop:
                 self._watcher.outdate_for_new_flags(
                     _watched_build(replay.request(), replay.environment)
                 )
-            if not self._builds.rebuild_for(self._watcher.named_edits(), self._recorder, build):
+            edits = self._watcher.named_edits()
+            if not self._builds.rebuild_for(edits, after, self._recorder, build):
                 return
         except FolderBusyError as busy:
             # The edits stay queued until the other build is done with the folder.

@@ -59,7 +59,7 @@ def _pair(job_log: JobLog) -> tuple[dict[Logged, list[Sampled]], list[Sampled]]:
             first = bisect_left(starts, job.start - _CLOCK_SLACK)
             near = entries[first : bisect_left(starts, job.start + _CLOCK_SLACK)]
             candidates = [entry for entry in near if entry not in seen_as]
-        if job.under_ninja and candidates:
+        if candidates:
             nearest = min(candidates, key=lambda e: abs(e.start - job.start) + abs(e.end - job.end))
             seen_as.setdefault(nearest, []).append(job)
         else:
