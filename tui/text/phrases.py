@@ -87,8 +87,8 @@ def outcome(snapshot: Snapshot) -> str:
         words += f" ({TESTS_LEFT_OUT[snapshot.tests_left_out]})"
     if snapshot.elapsed is None:
         return words
-    link = "for" if snapshot.status == "running" else "after"
-    link = "in" if snapshot.status == "passed" and not snapshot.is_false_pass else link
+    is_green = snapshot.status == "passed" and not snapshot.is_false_pass
+    link = "in" if is_green else "for" if snapshot.status == "running" else "after"
     return f"{words} {link} {format_duration(snapshot.elapsed)}"
 
 

@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
 
 from ...analysis.findings import Failure
-from ...base.files import read_start
+from ...analysis.formats.builders import UP_TO_DATE
+from ...base.files import read_end
 from ...base.paths import CXX_SUFFIXES, source_names
 from ...base.units import first_few
 from ...base.walk import QUICK_ENTRIES, project_files
-from ...changes.includers import Includers
 from ...command.folder import python_project
 from ...diagnosis.finding import Finding
 from ...logs.index import LogIndex
@@ -20,19 +19,14 @@ from ...project.systems.build import Build
 from ...runs.folder import Run
 from ..locating import recorded_build
 from ..snapshot import NO_TEST_RAN, Diagnosis
-from .archives import former_members
-from .autotools import ignored_by_the_autotools
-from .clock_skew import left_stale
-from .half_written import passed_over
-from .orphans import orphan
 from .outputs import compiled_nothing, unloadable
 from .overlooked import overlooked_changes
 from .runner_output import no_test_ran
 from .silenced import silenced_failure
-from .sub_makes import skipped_by_make
+from .stale_products import stale_product
 
-_IDLE = r"is up to date|Nothing to be done"
 _MOST_TARGETS = 20
+_LAST_WORDS = 1 << 16
 
 
 def false_pass(run: Run) -> Diagnosis | None:
@@ -40,99 +34,12 @@ def false_pass(run: Run) -> Diagnosis | None:
     if not run.is_local:
         return None
     build = recorded_build(run)
-    if original := build.original_source():
-        cause = Finding(
-            "stale-build-dir",
-            f"This built the sources in {original}, from where the build folder was copied.",
-            "Configure this copy in an empty build folder.",
-            fixes=("fresh-build-folder",),
-            rule="built-the-original",
-        )
-    elif build.builds_nothing():
-        cause = Finding(
-            "build-script-error",
-            "Nothing was built: the makefile's default target only prints a message.",
-            "Name the target that you want, as in `buildmedic make TARGET`.",
-            fixes=("platform-target",),
-            rule="nothing-built",
-        )
-    elif _builds_everything(run, build) and compiled_nothing(build, run.request.project_root):
-        cause = Finding(
-            "build-script-error",
-            "Nothing was compiled: the project has sources, but no object, library or program.",
-            "See whether configuring left a part out, or name the target that you want.",
-            fixes=("platform-target",),
-            rule="nothing-compiled",
-        )
-    elif silenced := silenced_failure(run, build):
-        cause = silenced
-    elif macro := _skipped_macro(build):
-        cause = Finding(
-            "package-missing",
-            f"configure skips the check {macro}, because autoconf did not have that macro.",
-            "Install the package that has it, run `autoreconf --force --install`, and configure.",
-            fixes=("install-package",),
-            rule="macro-skipped",
-        )
-    elif ignored := ignored_by_the_autotools(run, build):
-        cause = Finding(
-            "stale-build-dir",
-            f"The build has not taken in the edit of {ignored}: the autotools did not run.",
-            "Run `autoreconf --install`, and build again.",
-            fixes=("run-autoreconf",),
-            rule="autotools-edit-ignored",
-        )
-    elif misdated := left_stale(run):
-        cause = _stale(
-            "clock-skew",
-            f"{os.path.basename(misdated[0])} was not built again after an edit, because it is "
-            "dated in the future.",
-            "Delete it and build again. Check the clock of the machine that made it.",
-            products=misdated,
-        )
-    elif unfinished := passed_over(run):
-        cause = _stale(
-            "unfinished-target",
-            f"{os.path.basename(unfinished[0])} was left by a recipe that failed, and make took "
-            "it for finished.",
-            "Delete it and build again. With `.DELETE_ON_ERROR:` in the makefile, make does that.",
-            products=unfinished,
-        )
-    elif behind := Includers(build, run.request.project_root).left_behind(run.started):
-        product, header = map(os.path.basename, min(behind.items()))
-        cause = _stale(
-            "unlisted-header",
-            f"{product} was not built again after the edit of {header}, which it includes.",
-            "The build does not list that file. Build clean, or have it track its headers.",
-            products=sorted(behind),
-        )
-    elif stale := _stale_under_make(run, build):
-        cause = stale
-    elif programs := unloadable(build):
-        path, library = next(iter(programs.items()))
-        cause = Finding(
-            "build-script-error",
-            f"{os.path.basename(path)} was built, but does not start: it cannot find {library}.",
-            "Its link command gives a run path of its own. Add that library's folder to it.",
-            fixes=("run-path",),
-            rule="does-not-load",
-            details={"programs": "\n".join(programs)},
-        )
-    elif hidden := _hidden_by_a_fix(run, build):
-        cause = hidden
-    elif _left_cuda_out(build):
-        cause = Finding(
-            "gpu-unavailable",
-            "The CUDA code was left out: setup.py compiles it only where it sees a GPU.",
-            "Build where a GPU is visible, or force it and name the GPU's architecture.",
-            fixes=("force-cuda",),
-            rule="cuda-left-out",
-        )
-    elif unloadable_module := _unloadable_module(run, build):
-        cause = unloadable_module
-    else:
-        return None
-    return _at_the_end(run, cause, cause.summary, is_false_pass=True)
+    checks = (
+        *(_built_the_original, _built_nothing, silenced_failure, _skipped_macro, stale_product),
+        *(_unloadable_program, _hidden_by_a_fix, _cuda_left_out, _unloadable_module),
+    )
+    cause = next(filter(None, (check(run, build) for check in checks)), None)
+    return _at_the_end(run, cause, cause.summary, is_false_pass=True) if cause else None
 
 
 def doubtful_pass(run: Run) -> Diagnosis | None:
@@ -170,6 +77,52 @@ def _at_the_end(run: Run, cause: Finding, text: str, is_false_pass: bool) -> Dia
     return Diagnosis(failure, cause, line, is_false_pass=is_false_pass)
 
 
+def _built_the_original(run: Run, build: Build) -> Finding | None:
+    if not (original := build.original_source()):
+        return None
+    return Finding(
+        "stale-build-dir",
+        f"This built the sources in {original}, from where the build folder was copied.",
+        "Configure this copy in an empty build folder.",
+        fixes=("fresh-build-folder",),
+        rule="built-the-original",
+    )
+
+
+def _built_nothing(run: Run, build: Build) -> Finding | None:
+    if build.builds_nothing():
+        return Finding(
+            "build-script-error",
+            "Nothing was built: the makefile's default target only prints a message.",
+            "Name the target that you want, as in `buildmedic make TARGET`.",
+            fixes=("platform-target",),
+            rule="nothing-built",
+        )
+    if _builds_everything(run, build) and compiled_nothing(build, run.request.project_root):
+        return Finding(
+            "build-script-error",
+            "Nothing was compiled: the project has sources, but no object, library or program.",
+            "See whether configuring left a part out, or name the target that you want.",
+            fixes=("platform-target",),
+            rule="nothing-compiled",
+        )
+    return None
+
+
+def _unloadable_program(run: Run, build: Build) -> Finding | None:
+    if not (programs := unloadable(build)):
+        return None
+    path, library = next(iter(programs.items()))
+    return Finding(
+        "build-script-error",
+        f"{os.path.basename(path)} was built, but does not start: it cannot find {library}.",
+        "Its link command gives a run path of its own. Add that library's folder to it.",
+        fixes=("run-path",),
+        rule="does-not-load",
+        details={"programs": "\n".join(programs)},
+    )
+
+
 def _hidden_by_a_fix(run: Run, build: Build) -> Finding | None:
     records = [x for x in records_of(run.request.build_folder) if x.relaxations and not x.lapse()]
     if not records:
@@ -179,51 +132,20 @@ def _hidden_by_a_fix(run: Run, build: Build) -> Finding | None:
     return hidden_by(records, run, build)
 
 
-def _stale(rule: str, summary: str, advice: str, **paths: Iterable[str]) -> Finding:
-    """The fix dates the `products` back, or sets aside what has to be made `afresh`."""
-    details = {name: "\n".join(each) for name, each in paths.items()}
-    return Finding(
-        "stale-build-dir", summary, advice, fixes=("rebuild-stale",), rule=rule, details=details
-    )
-
-
-def _stale_under_make(run: Run, build: Build) -> Finding | None:
-    if not build.has_own_makefiles:
-        return None
-    files = list(project_files(build.build_folder, QUICK_ENTRIES))
-    if skipped := skipped_by_make(build, files, run.started):
-        target, product = map(os.path.basename, min(skipped.items()))
-        return _stale(
-            "sub-make-skipped",
-            f"{product} is out of date, but make did not run the sub-make that builds {target}.",
-            "Delete that file and build again, or list its sources in the rule that calls make.",
-            afresh=skipped,
-        )
-    if archives := former_members(build, files):
-        path, members = min(archives.items())
-        return _stale(
-            "former-member",
-            f"{os.path.basename(path)} still holds {members[0]}, which the makefile no longer "
-            "lists, so programs may be linked with its old code.",
-            "Delete the library and build again: `ar` never drops a member by itself.",
-            afresh=archives,
-        )
-    if left := orphan(run, build, files):
-        return Finding(
-            "input-missing",
-            f"{os.path.basename(left)} is still linked, but its source is gone.",
-            "A clean build would fail. Put the source back, or change the makefile.",
-            rule="source-gone",
-        )
-    return None
-
-
-def _skipped_macro(build: Build) -> str | None:
+def _skipped_macro(run: Run, build: Build) -> Finding | None:
     if not (build.has_own_makefiles and BuildFolder(build.source_folder).has("autom4te.cache")):
         return None
     from ...project.dependencies.autoconf import skipped_macros
 
-    return next((need.name for need in skipped_macros(build.source_folder)), None)
+    if not (macro := next((need.name for need in skipped_macros(build.source_folder)), None)):
+        return None
+    return Finding(
+        "package-missing",
+        f"configure skips the check {macro}, because autoconf did not have that macro.",
+        "Install the package that has it, run `autoreconf --force --install`, and configure.",
+        fixes=("install-package",),
+        rule="macro-skipped",
+    )
 
 
 def _builds_everything(run: Run, build: Build) -> bool:
@@ -236,7 +158,7 @@ def _skips_its_compiles(run: Run, build: Build) -> bool:
     """Whether make found nothing to do although it has a compile to run, as when a target that is
     not phony has the name of a folder."""
     # An ordinary good build is spared the reading of its makefile.
-    if not (build.has_own_makefiles and re.search(_IDLE, read_start(str(run.log_path)))):
+    if not (build.has_own_makefiles and re.search(UP_TO_DATE, read_end(run.log_path, _LAST_WORDS))):
         return False
     is_folder = any(os.path.isdir(os.path.join(build.build_folder, x)) for x in build.targets())
     return is_folder and any(map(build.compile_command, build.targets()[:_MOST_TARGETS]))
@@ -250,7 +172,19 @@ def _unloadable_module(run: Run, build: Build) -> Finding | None:
     return next(filter(None, map(load_failure, python_builds(run, build))), None)
 
 
-def _left_cuda_out(build: Build) -> bool:
+def _cuda_left_out(run: Run, build: Build) -> Finding | None:
+    if not _skips_its_kernels(build):
+        return None
+    return Finding(
+        "gpu-unavailable",
+        "The CUDA code was left out: setup.py compiles it only where it sees a GPU.",
+        "Build where a GPU is visible, or force it and name the GPU's architecture.",
+        fixes=("force-cuda",),
+        rule="cuda-left-out",
+    )
+
+
+def _skips_its_kernels(build: Build) -> bool:
     """Only on a machine that is set up to compile it, such as a cluster's login node."""
     if not python_project(build.call):
         return False

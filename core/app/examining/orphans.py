@@ -19,10 +19,7 @@ def orphan(run: Run, build: Build, files: list[str]) -> str | None:
     `files` are the build folder's."""
     if not (build.in_source and (alone := _without_namesake(filter(is_object, files), files))):
         return None
-
-    def path_of(name: str) -> str:
-        return os.path.normpath(os.path.join(build.build_folder, name))
-
+    path_of = build.path_of
     needed = {path_of(name) for inputs in build.graph.values() for name in inputs}
     unmade = needed.intersection(alone).difference(map(path_of, build.graph))
     old = (path for path in unmade if modified_time(path) < run.started - FILE_CLOCK_LAG)

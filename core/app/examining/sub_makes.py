@@ -18,10 +18,7 @@ def skipped_by_make(build: Build, files: list[str], started: float) -> dict[str,
     `files` are the build folder's."""
     if not _has_outdated_object(files):
         return {}
-
-    def path_of(name: str) -> str:
-        return os.path.normpath(os.path.join(build.build_folder, name))
-
+    path_of = build.path_of
     graph: dict[str, list[str]] = {}
     for name, inputs in build.graph.items():
         graph.setdefault(path_of(name), []).extend(map(path_of, inputs))

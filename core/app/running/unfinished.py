@@ -32,7 +32,8 @@ def outdate_unfinished_in(folder: str, known: Mapping[str, Sequence[Failure]]) -
 
 
 def outdate_unfinished(run: Run, failures: Iterable[Failure]) -> None:
-    _outdate(left_by_failures(run, failures), recorded_build(run))
+    if paths := left_by_failures(run, failures):
+        _outdate(paths, recorded_build(run))
 
 
 def outdate_cut_off(run: Run) -> None:

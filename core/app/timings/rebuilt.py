@@ -40,9 +40,8 @@ def count_targets(run: Run, job_log: JobLog) -> Count | None:
     by_ninja = len(job_log.logged)
     # A job that is sampled just as its ninja ends is known only by its output.
     logged = {output for job in job_log.logged for output in job.outputs}
-    others = [
-        x for x in job_log.sampled if not ((x.under_ninja and by_ninja) or x.output in logged)
-    ]
+    unlogged = (job for job in job_log.sampled if job.output not in logged)
+    others = [job for job in unlogged if not (job.under_ninja and by_ninja)]
     real = [job for job in others if not left_no_trace(job, run)]
     # pip deletes the sources of real compiles too.
     if len(real) < len(others) and recorded_build(run).has_own_makefiles:

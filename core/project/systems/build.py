@@ -203,6 +203,10 @@ class Build:
         job = self.compile_command(target)
         return not (job and job.source and os.path.basename(job.source).startswith(f"{stem}."))
 
+    def path_of(self, name: str) -> str:
+        """The path of a target or an input of `graph`. Links are not followed."""
+        return os.path.normpath(os.path.join(self.build_folder, name))
+
     def calls_make(self, target: str) -> bool:
         return any(
             re.search(r"(?<![\w.-])g?make(?!\S)", x.command[-1]) for x in self.recipe(target)
@@ -211,7 +215,7 @@ class Build:
     def objects_of_sub_make(self, target: str) -> list[str]:
         """Those that are compiled in its folder, if its recipe leaves a library to a sub-make.
         That may make the library under a phony target, of which the library is then no part."""
-        folder = os.path.dirname(os.path.normpath(os.path.join(self.build_folder, target)))
+        folder = os.path.dirname(self.path_of(target))
         made = (name for name, inputs in self.graph.items() if inputs and is_object(name))
         return [x for x in made if x.startswith(f"{folder}/")] if self.calls_make(target) else []
 
