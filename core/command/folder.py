@@ -7,6 +7,10 @@ from ..base.paths import CMAKE_CACHE
 from .calls import Call, calls
 
 _MESON_BUILDS = ("compile", "install", "test")
+_DRY_RUN = (
+    *("-n", "--dry-run", "--just-print", "--recon", "-q", "--question", "-t", "--touch"),
+    *("-h", "--help", "--version"),
+)
 
 
 def build_folder(command: Sequence[str], cwd: str) -> str:
@@ -14,10 +18,15 @@ def build_folder(command: Sequence[str], cwd: str) -> str:
 
 
 def main_call(command: Sequence[str], cwd: str) -> Call:
-    """The first call that builds, else the last of any tool we know, else the command itself."""
+    """The first call that builds, unless a later one builds the folder around it. Else the last
+    of any tool we know, else the command itself."""
     known = [call for call in calls(command, cwd) if call.tool]
     whole = Call(command[0] if command else "", tuple(command[1:]), cwd)
-    return next(filter(builds, known), known[-1] if known else whole)
+    main, *later = list(filter(builds, known)) or known[-1:] or [whole]
+    for call in (call for call in later if call.tool == main.tool == "make"):
+        if folder_of(main).startswith(f"{folder_of(call)}/") and not call.values(""):
+            main = call
+    return main
 
 
 def configures(call: Call) -> bool:
@@ -35,6 +44,11 @@ def builds(call: Call) -> bool:
     if call.tool == "meson":
         return any(operand in _MESON_BUILDS for operand in call.values("")[:1])
     return call.tool in ("make", "ninja") or python_project(call) is not None
+
+
+def runs_no_recipe(call: Call) -> bool:
+    """Whether make or ninja is told only to print, ask or pretend."""
+    return call.tool in ("make", "ninja") and bool(call.values(*_DRY_RUN))
 
 
 def folder_of(call: Call) -> str:

@@ -51,6 +51,8 @@ BASE = {"configurePresets": [{"name": "base", "binaryDir": "${sourceDir}/out/${p
         ("sh -c 'mkdir -p b && cd b && cmake .. && make -j$(nproc) 2>&1 | tee log'", "b", "cmake"),
         ("bash -ec '(cd a; ls); make -C \"b c\"'", "b c", "make"),
         ("sh -c './configure && make'", ".", "autotools"),
+        ("sh -c 'make -C lib && make -j2'", ".", "make"),
+        ("sh -c 'make -C lib && make -C app'", "lib", "make"),
         ("python3 -m pip install -v -e './package[extra]'", "package", "python"),
         ("uv build package/", "package", "python"),
         ("python package/setup.py build", "package", "python"),

@@ -42,6 +42,12 @@ def test_it_changes_nothing_without_consent_and_undo_all_takes_it_back(tmp_path)
     assert buildmedic("make", "-B", cwd=tmp_path).returncode == 2
 
 
+def test_a_dry_run_is_refused(tmp_path):
+    refused = buildmedic("repair", "--yes", "make", "-sn", cwd=write_files(tmp_path, COMMON))
+    assert refused.returncode == 2
+    assert "make builds nothing" in refused.stderr
+
+
 def test_it_outlives_its_view_refuses_a_second_and_can_be_stopped(tmp_path):
     write_files(tmp_path, COMMON)
     with in_background("repair", "--yes", "make", cwd=tmp_path) as view:

@@ -11,7 +11,7 @@ from ...analysis.decide.ending import may_be_a_check
 from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES
 from ...command.calls import Call
 from ...command.compiler import CompileCommand
-from ...command.folder import builds, python_project
+from ...command.folder import builds, python_project, runs_no_recipe
 from ...command.script import UNKNOWN, ScriptCall, script_calls
 from ...project.build_folder import BuildFolder
 from ...project.systems.build import Build
@@ -32,10 +32,7 @@ _OTHER_BUILD_TOOLS = (
 _INTERPRETERS = r"python[\d.]*|perl|ruby|lua[\d.]*|node"
 _OF_A_GENERATOR = r"(?i)gen|setup|build|compil|embed|\bmk|make|2[ch]\b"
 _OF_A_SIDE_JOB = r"(?i)doc|man(?:page|ual)|test|lint|format|tags|changelog|clean"
-_DRY_RUN = (
-    *("-n", "-q", "-t", "-h", "--dry-run", "--just-print", "--question", "--touch", "--help"),
-    *("-o", "--old-file", "--assume-old", "--version"),
-)
+_ASSUMING_OLD = ("-o", "--old-file", "--assume-old")
 _LEAVING_ALONE = (
     *(":", "true", "echo", "printf", "tee", "cat", "head", "tail", "sed", "awk", "wc", "ls"),
     *("date", "sleep", "wait", "mkdir", "cp", "install", "chmod", "strip", "ar", "touch"),
@@ -159,15 +156,19 @@ def _written_words(call: ScriptCall) -> list[str]:
 
 def _builds(call: Call) -> bool:
     asks_version = call.tool == "make" and call.values("-v")
-    return (
-        builds(call) and not asks_version and (call.tool == "cmake" or not call.values(*_DRY_RUN))
-    )
+    return builds(call) and not (asks_version or _leaves_work_out(call))
+
+
+def _leaves_work_out(call: Call) -> bool:
+    if call.tool == "make" and call.values(*_ASSUMING_OLD):
+        return True
+    return runs_no_recipe(call) or bool(call.values("--dry-run", "--help", "-h"))
 
 
 def builds_all(build: Build) -> bool:
     """Whether make or ninja is to build its usual targets."""
     goals = {word for word in build.call.values("") if "=" not in word}
-    return goals <= {"all"} and not build.call.values(*_DRY_RUN)
+    return goals <= {"all"} and not _leaves_work_out(build.call)
 
 
 def keeps_nothing(call: ScriptCall) -> bool:

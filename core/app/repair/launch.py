@@ -12,11 +12,13 @@ import msgspec
 from ...analysis.findings import Failure
 from ...base.errors import UserError
 from ...base.units import parse_size
+from ...command.calls import calls
+from ...command.folder import runs_no_recipe
 from ...project.overlay import overlay
 from ...recorder.launch import RecorderClient, Terminal
 from ...recorder.logind import escape_from_logout
 from ...runs.folder import Run, this_host
-from ...runs.request import Request, Step
+from ...runs.request import Request, Step, building_step
 from ...runs.secrets import secrets_of
 from ..repair_state import RepairFolder, RepairState
 from ..running.earlier_edits import take_in_edits
@@ -56,6 +58,7 @@ def start_repair(
     first_build: Callable[[], Run] | None = None,
 ) -> RepairFolder:
     """`first_build` starts or returns the build to begin with; by default, one of `request`."""
+    _require_a_build(building_step(request.steps))
     repair, terminal = RepairFolder(request.project_root), terminal._replace(shared=())
     lock = repair.claim()
     try:
@@ -74,6 +77,13 @@ def start_repair(
     finally:
         os.close(lock)
     return repair
+
+
+def _require_a_build(step: Step) -> None:
+    if (found := calls(step.command, step.cwd)) and all(map(runs_no_recipe, found)):
+        raise UserError(
+            f"with these options, {found[0].tool} builds nothing to repair"
+        )
 
 
 def start_recorded(
