@@ -6,6 +6,7 @@ from buildmedic.core.machine.facts import Gpu, GpuProcess, GpuReport
 from buildmedic.core.machine.gpus import GpuMonitor
 from support.live import BROKEN, NARROW, WIDE, start_build, viewing, viewing_build
 from support.projects import write_files
+from support.watching import watching
 
 # The compiler waits on the pipe until the test lets it go.
 WAITING = {"Makefile": "slow.o:\n\t$(CXX) -c slow.cc\n", "slow.cc": '#include "gate"\n'}
@@ -66,3 +67,11 @@ async def test_every_screen_survives_tiny_and_odd_sizes(tmp_path):
                 await view.until(lambda height=size[1]: len(view.rows()) == height)
             await view.press("escape")
         await view.sees("main.cc:2:10", "q quit")
+
+
+async def test_the_history_does_not_show_a_false_pass_as_built(tmp_path):
+    write_files(tmp_path, {"Makefile": "help:\n\t@echo Name a platform.\n", "a.c": ""})
+    with watching(tmp_path, "make") as watch:
+        async with viewing(watch.session) as view:
+            await view.sees("Watching", "started", "  not built")
+            assert "PASSED" not in view.text()
