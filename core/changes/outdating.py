@@ -58,8 +58,22 @@ def outdate_for_good(products: Collection[str], root: str) -> list[str]:
     early = (path for path in files if modified(path) < LONG_AGO)
     undated = [path for path in early if not (os.path.islink(path) or is_object(path))]
     set_back(undated, 2 * LONG_AGO)
+    for path in (path for path in products if path.endswith(".a")):
+        _undate_members(path)
     set_back(products)
     return [*products, *undated]
+
+
+def _undate_members(archive: str) -> None:
+    """For `lib.a(f.o)`, make goes by the date in the archive. Most `ar`s write 0 there anyway."""
+    with suppress(OSError, ValueError), open(archive, "r+b") as file:
+        is_whole = file.read(8) == b"!<arch>\n"
+        # A member's header has its name, date, owner, group, mode and size, in columns.
+        while is_whole and (header := file.read(60)).endswith(b"`\n"):
+            start, size = file.tell(), int(header[48:58])
+            if header[16:28].strip(b" 0"):
+                os.pwrite(file.fileno(), b"0".ljust(12), start - 44)
+            file.seek(start + max(size + size % 2, 0))
 
 
 def set_time(path: str, time: int) -> None:

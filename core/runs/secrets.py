@@ -46,6 +46,11 @@ _OPTION = (
     r"|(?:store|key|ks|db|user|proxy|admin|root|ssh|ftp|smtp|cert|sign)[-_]?(?:pass|pwd?))"
     r"|pass|pwd?|auth|key|pat)"
 )
+_USER_OPTION = r"(?:-[uU] ?|--(?:proxy-)?user[ =;])"
+_ONE_DASH_OPTION = r"token|password|secret|apikey|\w{0,4}(?:store|key)pass"
+# Options also come as a variable's value, as a CMake list, and as a list of quoted words.
+_WORD_START = r"""(?<![^\s=;,'"])"""
+_NEXT_WORD = r"""(?:[ \t]+|;|\\{0,3}["'],? ?(?=\\{0,3}["']))(?!\\{0,3}["']?-)"""
 # A key in JSON, XML or a script's table. A shell may have escaped its quotes.
 _KEY = (
     r"(?P<name>(?i:_?auth|pass|pwd|[\w-]{0,40}(?:token|passw(?:or)?d|passphrase|secret|credentials?"
@@ -72,8 +77,8 @@ _NAMED_FORMS = (
     # A name and its value as two fields, in YAML and XML.
     ("value", rf"\b(?:name|key)[:=] ?\"?{_STRONG_NAME}\"?\s{{1,80}}value[:=] ?[\"']?{_LITERAL}"),
     ("\n", rf"(?<![\w-]){_STRONG_NAME}: [>|]-?\r?\n {{1,80}}{_LITERAL}"),
-    ("--", rf"(?<!\S)--(?P<name>{_OPTION})[ \t]+(?!-){_VALUE}"),
-    (" -", rf" -(?P<name>token|password|secret|apikey|\w{{0,4}}(?:store|key)pass) +(?!-){_VALUE}"),
+    ("--", rf"{_WORD_START}--(?P<name>{_OPTION}){_NEXT_WORD}{_VALUE}"),
+    ("-", rf"{_WORD_START}-(?P<name>{_ONE_DASH_OPTION}){_NEXT_WORD}{_VALUE}"),
     (" set ", rf"\bconfig\w* set \S{{0,200}}?(?P<name>{_OPTION}) +{_VALUE}"),
     (" password ", rf"\blogin \S+ (?P<name>password) {_VALUE}"),  # a line for .netrc
     (":", rf"""(?m)(?:^[ \t-]{{0,40}}|["']){_STRONG_NAME}["']?: ?(?![:\d]+:|:|[A-Z]+=){_VALUE}"""),
@@ -88,7 +93,10 @@ _OTHER_FORMS = (
     ("=", rf"[?&](?P<name>(?i:sig|(?:x-\w{{1,8}}-)?signature))={_VALUE}"),
     ("-stdin", rf"\becho (?:-n )?{_VALUE}[\"']? *\|[^\n|]{{0,200}}--password-stdin"),
     ("curl", rf"\bcurl\b[^\n]{{0,500}}? (?:-[a-zA-Z]{{0,5}}[uU] ?|--(?:proxy-)?user[ =]){_VALUE}"),
-    (":", rf"(?<!\S)(?:-[uU] ?|--(?:proxy-)?user[ =])[\"']?(?!\d+:)[\w.@-]{{1,80}}:{_PASSWORD}"),
+    (
+        ":",
+        rf"{_WORD_START}{_USER_OPTION}[\"']?(?!\d+:)[\w.@-]{{1,80}}:{_PASSWORD}",
+    ),
     ("pass:", rf"(?<![\w-])(?P<name>pass):(?![\s:]){_VALUE}"),  # openssl's -passin
     ("@", r"https?://(?P<value>(?=[A-Za-z_-]{0,15}\d)[\w-]{8,15})@"),
     (

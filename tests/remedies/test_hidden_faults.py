@@ -209,6 +209,18 @@ def test_members_of_an_archive_are_compiled_again(tmp_path, rules):
     assert "-c -o b.o" in fixed(tmp_path, {"Makefile": makefile, **files}, "fcommon")
 
 
+@pytest.mark.parametrize("folder", ["../scratch", "link"])
+def test_a_fix_and_its_undo_reach_objects_outside_the_project(tmp_path, folder):
+    (tmp_path / "scratch").mkdir()
+    makefile = "O/app: O/a.o O/b.o\n\t$(CC) -o $@ $^\nO/%.o: %.c\n\t$(CC) $(CFLAGS) -c $< -o $@\n"
+    files = {"a.c": "int n;\nint main(void) { return n; }\n", "b.c": "int n;\n"}
+    project = Project(tmp_path / "x", files | {"Makefile": makefile.replace("O/", f"{folder}/")})
+    (tmp_path / "x/link").symlink_to("../scratch")
+    assert project.answer("repair", "--yes", "--json", "make")["status"] == "passed"
+    assert project.buildmedic("undo", "--all", "--yes").returncode == 0
+    assert "multiple definition" in project.shell("make", check=False).stderr
+
+
 def test_gnu89_inline_lapses_on_a_branch_that_has_mended_the_function(tmp_path):
     files = {"Makefile": LINK, "b.c": "", ".git/HEAD": "ref: refs/heads/old\n"}
     source = "inline int f(void) { return 0; }\nint main(void) { return f(); }\n"

@@ -195,6 +195,24 @@ ARCHIVED = {
 }
 
 
+@pytest.mark.parametrize("how", ["option", "watch"])
+def test_dated_members_of_a_library_take_in_new_flags(tmp_path, how):
+    makefile = "V = 1\nCFLAGS = -DV=$(V)\nARFLAGS = rU\nm: m.o l.a\nl.a: l.a(odd.o) l.a(old.o)\n"
+    sources = {"old.c": "int v(void) { return V; }\n", "odd.c": "char odd;\n"}
+    project = Project(tmp_path, ARCHIVED | sources | {"Makefile": makefile})
+    for name in sources:
+        os.utime(tmp_path / name, (1e9, 1e9))  # an archive's dates are in whole seconds
+    if how == "option":
+        project.answer("--json")
+        project.answer("--json", "-DV=2")
+    else:
+        with watching(tmp_path, "make") as watch:
+            watch.settles_at(1)
+            (tmp_path / "Makefile").write_text(makefile.replace("V = 1", "V = 2"))
+            watch.settles_at(2)
+    assert project.shell("./m", check=False).returncode == 2
+
+
 def test_an_object_that_is_no_longer_listed_leaves_its_library(tmp_path):
     project = Project(tmp_path, ARCHIVED)
     project.shell("make")

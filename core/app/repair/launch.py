@@ -81,9 +81,7 @@ def start_repair(
 
 def _require_a_build(step: Step) -> None:
     if (found := calls(step.command, step.cwd)) and all(map(runs_no_recipe, found)):
-        raise UserError(
-            f"with these options, {found[0].tool} builds nothing to repair"
-        )
+        raise UserError(f"with these options, {found[0].tool} builds nothing to repair")
 
 
 def start_recorded(

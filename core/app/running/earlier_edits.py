@@ -39,7 +39,8 @@ def remake_all(step: Step, project_root: str, environment: Mapping[str, str]) ->
 
 def _compiled(build: Build) -> list[str]:
     made = (os.path.join(build.build_folder, x) for x, inputs in build.graph.items() if inputs)
-    return [path for path in made if is_object(path) or is_binary(Path(path))]
+    binaries = [path for path in made if is_object(path) or is_binary(Path(path))]
+    return binaries + build.archives_by_member()
 
 
 def _older_than(script: str, products: list[str]) -> list[str]:

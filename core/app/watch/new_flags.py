@@ -47,6 +47,7 @@ class Recipes:
             changed = (x for x in made if not before or before.recipe(x) != now.recipe(x))
             paths = (os.path.realpath(os.path.join(now.build_folder, name)) for name in changed)
             products += (path for path in paths if is_binary(Path(path)))
+            products += now.archives_by_member()
         return products
 
     def _remember(self, build: Build) -> None:

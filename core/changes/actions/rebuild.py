@@ -71,10 +71,19 @@ class Recompile(Action, frozen=True):
     def _compiled(self) -> tuple[set[str], list[str]]:
         """What the build certainly made, and what it may have made."""
         linked = extensions(self.folder)
-        made = proven_targets([*self.targets, *filter(is_extension, linked)])
+        # A file outside the folder is only ever dated back.
+        top = os.path.join(os.path.realpath(self.folder), "")
+        within = (path for path in self.targets if path.startswith(top))
+        made = proven_targets([*within, *filter(is_extension, linked)])
         binaries = (path for path in self.targets if is_binary(Path(path)))
+        binaries = (path for path in binaries if path.startswith(top) or _is_ours(path))
         likely = {*objects(self.folder, self.project_root), *binaries}
         return made, sorted(likely.difference(made, linked))
+
+
+def _is_ours(path: str) -> bool:
+    """Only its owner may choose a file's time."""
+    return os.stat(path).st_uid == os.getuid() and os.access(path, os.W_OK)
 
 
 class Redo(Action, frozen=True):

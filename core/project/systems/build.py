@@ -178,13 +178,12 @@ class Build:
 
     @cached_property
     def own_targets(self) -> tuple[str, ...]:
-        """The real paths of the targets that lie in the build folder."""
-        top = os.path.join(os.path.realpath(self.build_folder), "")
+        """The real paths of the targets. A link or a makefile may lead out of the build folder."""
         made = (name for name in self.targets() if not self._may_be_prebuilt(name))
-        files = dict.fromkeys((*self._archives_by_member(), *made))
-        return tuple(path for path in real_paths(top, tuple(files)) if path.startswith(top))
+        files = dict.fromkeys((*self.archives_by_member(), *made))
+        return tuple(real_paths(os.path.realpath(self.build_folder), tuple(files)))
 
-    def _archives_by_member(self) -> list[str]:
+    def archives_by_member(self) -> list[str]:
         """The archives that make fills through prerequisites such as `lib.a(member.o)`."""
         return []
 

@@ -195,7 +195,7 @@ class MakeBuild(Build):
     def scripts_read(self) -> list[str]:
         return [path for makefile in self._makefiles for path in makefile.paths]
 
-    def _archives_by_member(self) -> list[str]:
+    def archives_by_member(self) -> list[str]:
         # An archive needs no recipe of its own, and is then no job.
         return [
             os.path.join(job.folder, member.partition("(")[0])
