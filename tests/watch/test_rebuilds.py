@@ -106,9 +106,10 @@ def test_files_generated_in_the_source_tree_cause_no_rebuild(tmp_path, recipe):
         watch.settles_at(2)
 
 
-def test_a_generated_file_that_nothing_gives_away_ends_its_loop(tmp_path):
+@pytest.mark.parametrize("stamp", ["date +%N", "(sleep 0.2; date +%N)"], ids=["quick", "slow"])
+def test_a_generated_file_that_nothing_gives_away_ends_its_loop(tmp_path, stamp):
     write_files(tmp_path, {"version.h": "", "a.c": ""})
-    with watching(tmp_path, "sh", "-c", "date +%N | dd of=version.h", settled=False) as watch:
+    with watching(tmp_path, "sh", "-c", f"{stamp} | dd of=version.h", settled=False) as watch:
         watch.settles_at(3)
         (tmp_path / "a.c").write_text("x")
         watch.settles_at(4)

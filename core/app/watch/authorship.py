@@ -56,6 +56,7 @@ class Authorship:
         self._doubtful: dict[str, FileChange] = {}  # taken for the build's on the makefile's word
         self._doubtful_before: set[str] | None = None  # in the last build, if there was one
         self._contents: dict[str, _Checksums] = {}
+        self._stamps: set[str] = set()  # seen to change in nothing but their numbers
         self._streaks: Counter[str] = Counter()
         self._in_this_build: set[str] = set()
         self._edited_by_hand: set[str] = set()
@@ -132,13 +133,18 @@ class Authorship:
     def _may_be_edit(self, path: str) -> bool:
         content = _content(path)
         before, now = self._contents.get(path), _Checksums.of(content)
-        self._contents[path] = now
         is_by_hand = path in self._edited_by_hand
+        if content:
+            self._contents[path] = now
+        elif path in self._stamps and not is_by_hand and os.path.exists(path):
+            return False  # a generator empties its file first, and may take long to fill it
         is_rewritten = now == before and not is_by_hand and 0 < len(content) < _READ_LIMIT
         if is_rewritten or content.startswith(BINARY_STARTS):
             return False
         self._in_this_build.add(path)
         is_stamp = before and before.wording == now.wording and not is_by_hand
+        if is_stamp:
+            self._stamps.add(path)
         if self._streaks[path] + 1 < (_STAMP_PATIENCE if is_stamp else _PATIENCE):
             return True
         self._given_up.setdefault(path, False)
