@@ -45,6 +45,15 @@ _ON_SEVERAL_LINES = (
     r"""(?i)(?:pass(?:w(?:or)?d|phrase)?|secret|token|key)"?[ \t]*[=:][ \t]*"""
     r"""(?:["']{1,3}([^"'\n]{0,4000}\n[^"']{1,8000})["']|[|>][+-]?\r?\n((?:[ \t]+\S+\r?\n?)+))"""
 )
+# Each language assigns in its own way. In any, the value is quoted soon after the name, or it is
+# the only word that follows.
+_NEAR_A_NAME = (
+    r"(?i:token|passw(?:or)?d|secret|(?:api|access|secret|private|licen[cs]e|signing)[-_]?key)\b"
+    r"""(?:[^;]{0,80}?["']|[ \t:?=]{1,40}(?=\S{8,200}[ \t]{0,40}\r?$))"""
+    r"""([\w+/=~@!#%-]{8,200})(?![^\s"'])"""
+)
+# Unlike utf8_to_utf16 or llama-7b.
+_LOOKS_RANDOM = r"(?=.*\d)(?:(?=.*[A-Z])(?=.*[a-z])|(?!.*_)(?=.*\d[A-Za-z]+\d)|[-A-Z\d]{16,}$)"
 _OF_OPTIONS = (CMAKE_CACHE, "meson-private/cmd_line.txt", "config.status")
 _OPTION = r"""(?m)^(?:S\[")?(\w+)(?:"\]|:STRING|:UNINITIALIZED| )= ?"?([^\s"]{8,})"?$"""
 
@@ -82,8 +91,15 @@ def secrets_in_options(build_folder: str) -> Iterator[str]:
 
 
 def _certain_in(paths: list[str]) -> Iterator[str]:
-    named = (each.value for text in _texts(paths, _LONGEST) for each in secrets_in(text))
-    return (value for value in named if re.fullmatch(_CERTAIN, value))
+    for text in _texts(paths, _LONGEST):
+        named = (each.value for each in secrets_in(text))
+        yield from (value for value in named if re.fullmatch(_CERTAIN, value))
+        yield from _near_a_name(text)
+
+
+def _near_a_name(text: str) -> Iterator[str]:
+    values = re.findall(_NEAR_A_NAME, text, re.MULTILINE)
+    return (value for value in values if value[0] != "/" and re.match(_LOOKS_RANDOM, value))
 
 
 def _files(top: str) -> Iterator[tuple[str, bool]]:
@@ -105,6 +121,7 @@ def _texts(paths: list[str], longest: int) -> Iterator[str]:
 def _secrets_of(text: str) -> Iterator[str]:
     for secret in secrets_in(text):
         yield from secret.value.splitlines()  # a private key may be printed in part
+    yield from _near_a_name(text)
     for value in (value for form in _FORMS for value in re.findall(form, text)):
         yield from (value, value.replace('\\"', '"'))
     for value in map("".join, re.findall(_ON_SEVERAL_LINES, text)):

@@ -52,6 +52,15 @@ def test_an_overlooked_edit_is_named_and_repair_takes_it_in(tmp_path, case):
     assert project.shell("./m", check=False).returncode == 2
 
 
+def test_an_error_that_old_products_had_hidden_ends_the_repair_and_stays(tmp_path):
+    project = Project(tmp_path, SOURCES | {"Makefile": PLAIN})
+    project.shell("sh", "-c", "make && sleep 0.02 && echo 'int f = oops;' > f.c")
+    os.utime(tmp_path / "f.c", (1e9, 1e9))
+    answer = json.loads(project.buildmedic("repair", "--yes", "--json", "make").stdout)
+    assert (answer["repair"]["status"], answer["first_error"]["file"]) == ("stuck", "f.c")
+    assert "oops" in project.shell("make", check=False).stderr
+
+
 @pytest.mark.parametrize(
     ("name", "goal"), [("README", "all"), ("tests/t.c", "all"), ("f.c", "doc"), ("g.h", "all")]
 )

@@ -64,7 +64,7 @@ MOST_BUILDS = 60
 _MOST_BACKTRACKS = 3
 # Below both of these, building is a cheaper test of a fix than its trial.
 _SLOW_BUILD_SECONDS, _MANY_OBJECTS = 60.0, 300
-_OTHER_SYSTEM = "other-build-system"
+_OTHER_SYSTEM, _REBUILD_STALE = "other-build-system", "rebuild-stale"
 
 
 class BuildHangsError(Exception):
@@ -163,7 +163,9 @@ class RepairLoop:
                 break
         if obstacle and self._has_changed:
             # The last build must be of the project as it is left, for `explain` and `fix`.
-            return None if self._obstacle(self._build(), obstacle) is None else obstacle
+            is_green = self._obstacle(self._build(), obstacle) is None
+            # Taking a fix back may wipe out the signs of a false pass, but does not mend it.
+            return None if is_green and obstacle.result.has_failed else obstacle
         return obstacle
 
     # Choosing and testing a fix.
@@ -302,6 +304,8 @@ class RepairLoop:
         return True
 
     def _judge(self, obstacle: Obstacle, plan: Plan, result: BuildResult) -> Judgement:
+        if plan.id == _REBUILD_STALE and result.has_failed and not obstacle.result.has_failed:
+            return "progressed"  # the old products had hidden this error
         if plan.starts_over and result.has_failed:
             failure = obstacle.result.failure
             return "failed" if failure and result.shows(failure) else "unclear"
