@@ -66,6 +66,10 @@ def _is_named_for(name: str, project: str) -> bool:
     return bool(project) and (stem == project or (len(stem) > 3 and project.startswith(stem)))
 
 
+def project_name(folder_name: str) -> str:
+    """The name without a version or a branch, in lower case."""
+    return re.sub(r"[-_.]v?\d.*|[-_](master|main|develop|dev|trunk|src)$", "", folder_name.lower())
+
+
 def _stem(name: str) -> str:
-    """The name without a version, or the lib of libfoo."""
-    return re.sub(r"^lib|[-_.]v?\d.*|[-_](master|main|src)$", "", name.lower())
+    return project_name(name).removeprefix("lib")

@@ -45,12 +45,21 @@ _ON_SEVERAL_LINES = (
     r"""(?i)(?:pass(?:w(?:or)?d|phrase)?|secret|token|key)"?[ \t]*[=:][ \t]*"""
     r"""(?:["']{1,3}([^"'\n]{0,4000}\n[^"']{1,8000})["']|[|>][+-]?\r?\n((?:[ \t]+\S+\r?\n?)+))"""
 )
+_NAME = (
+    r"(?i:(?P<password>passw(?:or)?d|passphrase|_pass|_pwd?)|token|secret"
+    r"|(?:api|access|secret|private|licen[cs]e|signing)[-_]?key)\b"
+)
 # Each language assigns in its own way. In any, the value is quoted soon after the name, or it is
 # the only word that follows.
 _NEAR_A_NAME = (
-    r"(?i:token|passw(?:or)?d|secret|(?:api|access|secret|private|licen[cs]e|signing)[-_]?key)\b"
     r"""(?:[^;]{0,80}?["']|[ \t:?=]{1,40}(?=\S{8,200}[ \t]{0,40}\r?$))"""
-    r"""([\w+/=~@!#%-]{8,200})(?![^\s"'])"""
+    r"""(?P<value>[\w+/=~@!#%-]{8,200})(?![^\s"'])"""
+)
+# After a plain assignment it may hold any character. Outside source code it needs no quotes.
+_QUOTED = r"""(?:\[\w{0,9}\])?["']?[ \t:?+=]{1,40}(["'])(?P<value>(?:(?!\2).){8,200})\2"""
+_TO_THE_END = (
+    r"""(?:[ \t:?+]{0,40}=[ \t]{0,40}|: (?=\S{8,200}\r?$))"""
+    r"""(?P<value>[^\s"'=][^\r\n]{6,200}?\S)(?:[ \t]{1,40}(?:#.*)?)?\r?$"""
 )
 # Unlike utf8_to_utf16 or llama-7b.
 _LOOKS_RANDOM = r"(?=.*\d)(?:(?=.*[A-Z])(?=.*[a-z])|(?!.*_)(?=.*\d[A-Za-z]+\d)|[-A-Z\d]{16,}$)"
@@ -64,7 +73,7 @@ def secrets_in_files(projects: Iterable[str], homes: Iterable[str]) -> set[str]:
     others: list[str] = []
     for path, is_for_secrets in chain(*map(_files, dict.fromkeys(projects))):
         (own if is_for_secrets else others).append(path)
-    found = {value for text in _texts(own, _MOST_TEXT) for value in _secrets_of(text)}
+    found = {value for _, text in _texts(own, _MOST_TEXT) for value in _secrets_of(text)}
     return values_to_hide(found.union(_certain_in(others)))
 
 
@@ -77,7 +86,7 @@ def secrets_at_top(folders: Iterable[str]) -> Iterator[str]:
         if re.search(_SURELY_FOR_SECRETS, name)
     ]
     sources = [path for path in paths if path.endswith(_SOURCES)]
-    for text in _texts([path for path in paths if path not in sources], _LONGEST):
+    for _, text in _texts([path for path in paths if path not in sources], _LONGEST):
         yield from _secrets_of(text)
     yield from _certain_in(sources)
 
@@ -91,15 +100,20 @@ def secrets_in_options(build_folder: str) -> Iterator[str]:
 
 
 def _certain_in(paths: list[str]) -> Iterator[str]:
-    for text in _texts(paths, _LONGEST):
+    for path, text in _texts(paths, _LONGEST):
         named = (each.value for each in secrets_in(text))
         yield from (value for value in named if re.fullmatch(_CERTAIN, value))
-        yield from _near_a_name(text)
+        yield from _after_a_name(text, is_source=path.endswith(_SOURCES))
 
 
-def _near_a_name(text: str) -> Iterator[str]:
-    values = re.findall(_NEAR_A_NAME, text, re.MULTILINE)
-    return (value for value in values if value[0] != "/" and re.match(_LOOKS_RANDOM, value))
+def _after_a_name(text: str, is_source: bool = False) -> Iterator[str]:
+    """A password need not look random, if it is plainly assigned."""
+    forms = (_NEAR_A_NAME, _QUOTED) if is_source else (_NEAR_A_NAME, _QUOTED, _TO_THE_END)
+    for form in forms if re.search(_NAME, text) else ():
+        for found in re.finditer(_NAME + form, text, re.MULTILINE):
+            value, is_password = found["value"], found["password"] and form != _NEAR_A_NAME
+            if value[0] not in "/$" and (is_password or re.match(_LOOKS_RANDOM, value)):
+                yield value
 
 
 def _files(top: str) -> Iterator[tuple[str, bool]]:
@@ -110,18 +124,18 @@ def _files(top: str) -> Iterator[tuple[str, bool]]:
             yield os.path.join(folder, name), bool(holds_secrets or is_named)
 
 
-def _texts(paths: list[str], longest: int) -> Iterator[str]:
+def _texts(paths: list[str], longest: int) -> Iterator[tuple[str, str]]:
     room = _MOST_TEXT
     for path in paths:
         if room > 0 and "\0" not in (text := read_text(path, limit=longest)):
             room -= len(text)
-            yield text
+            yield path, text
 
 
 def _secrets_of(text: str) -> Iterator[str]:
     for secret in secrets_in(text):
         yield from secret.value.splitlines()  # a private key may be printed in part
-    yield from _near_a_name(text)
+    yield from _after_a_name(text)
     for value in (value for form in _FORMS for value in re.findall(form, text)):
         yield from (value, value.replace('\\"', '"'))
     for value in map("".join, re.findall(_ON_SEVERAL_LINES, text)):

@@ -58,7 +58,7 @@ _KEY = (
 )
 _QUOTE = r"""(?:\\{0,3}["'])"""
 _HEADER = r"authorization|cookie|-token|-key|apikey|-secret|-password|-auth|-art-api"
-_PASSWORD = r"""(?P<value>(?!\d{1,5}(?![^\s'"]))[^\s'"]{6,})"""  # not docker's user:group
+_PASSWORD = r"""(?P<value>(?!\d{1,5}(?![^\s'"]))[^\s'"]{6,}(?<!;))"""  # not docker's user:group
 _RANDOM = r"\D\d+\D|^(?=.*\d).{12}"  # unlike python3 or 2024a
 _HOST = r"(?:[A-Za-z][\w-]*|\d+(?:\.\d+){3})"
 # Every name in `_NAMED_FORMS` holds one of these. Most text holds none, and skips those forms.

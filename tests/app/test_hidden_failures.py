@@ -211,11 +211,20 @@ def test_repair_mends_what_a_pipe_hides(tmp_path):
     project.shell("./app")
 
 
-@pytest.mark.parametrize(("program", "status"), [("quince", "failed"), ("extra", "passed")])
-def test_the_program_with_the_projects_name_is_never_optional(tmp_path, program, status):
+@pytest.mark.parametrize(
+    ("folder", "program", "others", "status"),
+    [
+        ("quince-1.2", "quince", "b", "failed"),
+        ("quince-master", "quince", "b", "failed"),
+        ("quince-1.2", "extra", "b", "passed"),
+        ("quince-1.2", "extra", "", "failed"),
+    ],
+)
+def test_the_main_program_is_never_optional(tmp_path, folder, program, others, status):
     files = {
-        "Makefile": "all:\n\t-cd src && $(MAKE)\n",
+        "Makefile": f"all: {others}\n\t-cd src && $(MAKE)\nb: b.o\n",
+        "b.c": "int main(void) { return 0; }\n",
         "src/Makefile": f"{program}: a.o\n\t$(CC) -o $@ $^\n",
         "src/a.c": "int f(void);\nint main(void) { return f(); }\n",
     }
-    assert Project(tmp_path / "quince-1.2", files).answer("--json", "make")["status"] == status
+    assert Project(tmp_path / folder, files).answer("--json", "make")["status"] == status

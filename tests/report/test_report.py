@@ -137,6 +137,21 @@ def test_so_is_one_from_another_file(tmp_path, name, text):
     assert found - {f"ada:{secret}"} == {secret}
 
 
+@pytest.mark.parametrize("secret", ["Xb&t(e;r,y9q", "correct horse battery", "Sunflowergarden"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("config.mk", "GPG_PASSPHRASE += {}  # for releases\nPASSWORD_FILE = release.txt\n"),
+        ("local.cmake", 'set(DB_PWD "{}")'),
+        ("wifi.c", 'char password[] = "{}";\npassword = ask_the_user();\n'),
+    ],
+)
+def test_an_assigned_password_may_be_any_text(tmp_path, name, text, secret):
+    found = secrets_in_files([str(write_files(tmp_path, {name: text.format(secret)}))], [])
+    assert secret in found
+    assert all(value in secret for value in found)
+
+
 @pytest.mark.parametrize(
     ("text", "secret"),
     [

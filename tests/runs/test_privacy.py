@@ -153,6 +153,7 @@ def test_an_ordinary_command_is_stored_as_it_is(line):
 
 
 def test_the_command_after_a_secret_is_not_part_of_it():
+    assert stored("sh -c 'get -u ada:Zq9abc; make'") == "sh -c 'get -u ada:${CREDENTIALS}; make'"
     assert stored("sh -c 'make TOKEN=Zq9;python3 a'") == "sh -c 'make TOKEN=${TOKEN};python3 a'"
 
 

@@ -127,6 +127,15 @@ def test_a_new_option_reaches_a_target_without_prerequisites(tmp_path):
     assert project.shell("./m", check=False).returncode == 2
 
 
+def test_a_switch_counts_only_if_it_changes_the_commands(tmp_path):
+    rules = f"{PLAIN}ifdef DEBUG\nCFLAGS += -DV=2\nendif\ninstall:\n\tcp m $(PREFIX)\n"
+    project = Project(tmp_path, SOURCES | {"Makefile": rules})
+    project.answer("--json", "make")
+    assert project.answer("--json", "make", "PREFIX=/opt")["remark"] is None
+    project.answer("repair", "--yes", "--json", "make", "DEBUG=1")
+    assert project.shell("./m", check=False).returncode == 2
+
+
 def test_a_link_that_points_elsewhere_is_a_change(tmp_path):
     project = Project(tmp_path, SOURCES | {"Makefile": PLAIN, "two.h": "#define V 2\n"})
     project.shell("sh", "-c", "make && sleep 0.02 && ln -sf ../two.h inc/v.h")

@@ -5,11 +5,13 @@ import re
 from itertools import islice
 from pathlib import Path
 
+from ...base.files import read_start
 from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object
 from ...base.walk import QUICK_ENTRIES, project_files
 from ...changes.products import is_binary
 from ...project.build_folder import BuildFolder
 from ...project.systems.build import Build
+from ...project.systems.locate import locate
 from ...recorder.jobs.job_log import read_job_log
 from ...recorder.jobs.ninja_log import FILE_CLOCK_LAG
 from ...runs.folder import Run
@@ -19,7 +21,7 @@ from ..file_times import SLACK_SECONDS, both_times
 from .commands import builds_all
 from .outputs import is_optional
 
-_RUNS_BACK = 5
+_RUNS_BACK, _MOST_COMPARED = 5, 50
 _FLAGS = r"CC|CXX|FC|NVCC|(?:C|CXX|CPP|LD|F|NVCC|CUDA)FLAGS|(?:LD)?LIBS"
 
 
@@ -49,9 +51,32 @@ def overlooked_changes(run: Run, build: Build) -> list[str]:
     names = [os.path.basename(path) for path in sorted(edits) if _may_be_input(path, build)]
     maker = next((each for each in earlier if _was_during(made, each)), None)
     if maker and build.system == "make":
-        old, new = _flags(maker), _flags(run)
-        names += sorted(name for name in old | new if old.get(name) != new.get(name))
+        names += _changed_variables(maker, run, build)
     return names
+
+
+def _changed_variables(maker: Run, run: Run, build: Build) -> list[str]:
+    """Flags, and any other variable by which the makefile chooses flags, as DEBUG may be."""
+    old, new = _variables(maker), _variables(run)
+    changed = sorted(name for name in old | new if old.get(name) != new.get(name))
+    changed = [name for name in changed if name not in (*maker.withheld, *run.withheld)]
+    if flags := [name for name in changed if re.fullmatch(_FLAGS, name)]:
+        return flags
+    if run.request.profile and (options := _typed(maker).items() ^ _typed(run).items()):
+        return sorted(dict(options))  # each -D asks for a new build
+    words = (
+        set(re.findall(r"\w+", " ".join(map(read_start, build.scripts_read())))) if changed else ()
+    )
+    if not (changed := [name for name in changed if name in words]):
+        return []
+    before, now = (locate(building_step(x.request.steps), x.environment) for x in (maker, run))
+    made = [name for name in now.graph if name in before.graph][:_MOST_COMPARED]
+    return changed if any(_words(before, x) != _words(now, x) for x in made) else []
+
+
+def _words(build: Build, target: str) -> tuple[str, ...]:
+    command = build.compile_command(target)
+    return command.words if command else ()
 
 
 def _was_during(time: float, run: Run) -> bool:
@@ -64,13 +89,14 @@ def _may_be_input(path: str, build: Build) -> bool:
     return not (build.graph.get(name) or build.graph.get(path) or any(map(is_optional, folders)))
 
 
-def _flags(run: Run) -> dict[str, str]:
+def _variables(run: Run) -> dict[str, str]:
     """As the user gave them, since a fix has what it affects compiled again."""
-    step = building_step(run.request.steps)
-    typed = dict(x.partition("=")[::2] for x in step.command if re.match(r"\w+=", x))
-    given = {**run.environment, **dict(step.variables), **typed}
-    flags = {x: given[x] for x in given if re.fullmatch(_FLAGS, x) and x not in run.withheld}
-    return flags | typed if run.request.profile else flags  # each -D asks for a new build
+    return {**run.environment, **dict(building_step(run.request.steps).variables), **_typed(run)}
+
+
+def _typed(run: Run) -> dict[str, str]:
+    command = building_step(run.request.steps).command
+    return dict(word.partition("=")[::2] for word in command if re.match(r"\w+=", word))
 
 
 def _endings(run: Run, build: Build) -> tuple[str, ...]:
