@@ -31,6 +31,17 @@ def test_an_external_project_with_flags_of_its_own(tmp_path):
     project.undo()
 
 
+def test_undo_takes_only_its_own_flag_out_of_a_list_that_was_chosen_since(tmp_path):
+    files = {"a.c": "int n;\nint main(void) { return n; }\n", "b.c": "int n;\n"}
+    script = cmake_lists("add_executable(app a.c b.c)", "C")
+    project = Project(tmp_path, files | {"CMakeLists.txt": script})
+    project.answer("repair", "--yes", "--json")
+    assert project.answer("--json", "-DCMAKE_C_FLAGS=-O1")["status"] == "passed"
+    assert project.cache()["CMAKE_C_FLAGS"] == "-O1 -fcommon"
+    assert project.buildmedic("undo", "--all", "--yes").returncode == 0
+    assert project.cache()["CMAKE_C_FLAGS"] == "-O1"
+
+
 def test_a_fix_that_the_script_overrules_becomes_advice_and_can_be_undone(tmp_path):
     script = "n=14; cmake -B build -DCMAKE_CXX_STANDARD=$n && cmake --build build\n"
     project = Project(tmp_path, APP | {"build.sh": script})

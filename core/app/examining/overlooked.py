@@ -64,9 +64,8 @@ def _changed_variables(maker: Run, run: Run, build: Build) -> list[str]:
         return flags
     if run.request.profile and (options := _typed(maker).items() ^ _typed(run).items()):
         return sorted(dict(options))  # each -D asks for a new build
-    words = (
-        set(re.findall(r"\w+", " ".join(map(read_start, build.scripts_read())))) if changed else ()
-    )
+    makefiles = map(read_start, build.scripts_read() if changed else ())
+    words = set(re.findall(r"\w+", " ".join(makefiles)))
     if not (changed := [name for name in changed if name in words]):
         return []
     before, now = (locate(building_step(x.request.steps), x.environment) for x in (maker, run))

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ...base.process import Result
 from ...command.shell_line import pasteable
 from ...project.build_folder import BuildFolder, is_on
+from ...project.overrides import FLAG_LISTS
 from ...project.systems.answers import Pairs
 from ...project.systems.build import Build
 from ...project.systems.cmake.outline import differs_from_default
@@ -168,6 +169,8 @@ class Configure(Action, frozen=True):
         for name, value in now.items():
             if is_same(before.get(name), value):
                 continue  # the build has set it back, as undoing would
+            if name in self._users_flags(now, context):
+                continue
             # The default of an option that the project declared since is no choice of the user's.
             chosen = name not in after and may_be_chosen and self._is_chosen(name, value, context)
             changed = chosen or not is_same(after.get(name, value), value)
@@ -189,6 +192,7 @@ class Configure(Action, frozen=True):
             return
         before = self._with_secrets(before, fixed, context)
         before |= dict.fromkeys(context.recall("defaults", list[str]) or ())
+        before |= self._users_flags(fixed, context)
         if step := build.restore_step(before):
             downloads.name_loose_commits(self.fetched, context)
             # It may fail as it did before the fix; the old values are stored even so.
@@ -202,6 +206,17 @@ class Configure(Action, frozen=True):
                     f"{self.folder} still has the fix's {', '.join(left)}, because configuring "
                     f"failed: {complaint(result)}. Configure it from scratch"
                 )
+
+    def _users_flags(self, now: Mapping[str, str], context: ActionContext) -> dict[str, str]:
+        """The lists of flags that the user has chosen anew, without what the fix adds to them."""
+        before = context.recall("before", dict[str, str | None]) or {}
+        found = {}
+        for name, value in () if self.fresh else self.entries:
+            added = f" {value.removeprefix(before.get(name) or '').strip()} "
+            flags = f" {now.get(name, value)} "
+            if re.fullmatch(FLAG_LISTS, name) and flags != f" {value} " and added in flags:
+                found[name] = flags.replace(added, " ", 1).strip()
+        return found
 
     def _asked(self) -> dict[str, str]:
         """The command repeats the old options first, so the last word on each counts."""
