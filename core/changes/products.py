@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..base.files import read_text
 from ..base.git import Git, GitError, checkout_top
-from ..base.paths import ASIDE, CMAKE_CACHE, SOURCE_SUFFIXES, is_object
+from ..base.paths import ASIDE, CMAKE_CACHE, COMPILED_SUFFIXES, is_object
 from ..base.walk import walk
 from ..project.build_folder import BuildFolder
 from ..project.systems.cmake.external import external_projects, fetched_sources
@@ -130,7 +130,7 @@ def is_extension(path: str) -> bool:
 def sources(folders: Iterable[Path]) -> Iterator[Path]:
     for top in set(folders):
         for parent, _, files in walk_without_aside(top):
-            paths = (parent / name for name in files if name.endswith(SOURCE_SUFFIXES))
+            paths = (parent / name for name in files if name.endswith(COMPILED_SUFFIXES))
             yield from filter(os.path.exists, paths)
 
 

@@ -136,6 +136,28 @@ def test_a_switch_counts_only_if_it_changes_the_commands(tmp_path):
     assert project.shell("./m", check=False).returncode == 2
 
 
+def test_an_object_from_a_built_in_rule_for_assembly_is_made_again(tmp_path):
+    files = {"v.s": '.data\n.globl v\n.include "v.inc"\n', "v.inc": "v: .long 1\n"}
+    main = {"m.c": "extern int v;\nint main(void) { return v; }\n", "Makefile": "m: m.o v.o\n"}
+    project = Project(tmp_path, files | main)
+    project.shell("sh", "-c", "make && sleep 0.02 && echo 'v: .long 2' > v.inc")
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+
+
+@pytest.mark.parametrize("inputs", ["$^", "$<"])
+def test_a_stray_precompiled_header_does_not_hide_an_edit(tmp_path, inputs):
+    rules = f"m: m.o f.o\nm.o: m.c v.h\n\tgcc -c {inputs}\n"
+    project = Project(tmp_path, SOURCES | {"Makefile": rules, "v.h": "#define V 1\n"})
+    project.shell("gcc", "v.h")
+    assert project.answer("--json", "make")["remark"] is None
+    (tmp_path / "v.h").write_text("#define V 2\n")
+    assert "an old v.h.gch" in project.answer("--json", "make")["remark"]["summary"]
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+    assert project.answer("--json", "make")["remark"] is None
+
+
 def test_a_link_that_points_elsewhere_is_a_change(tmp_path):
     project = Project(tmp_path, SOURCES | {"Makefile": PLAIN, "two.h": "#define V 2\n"})
     project.shell("sh", "-c", "make && sleep 0.02 && ln -sf ../two.h inc/v.h")

@@ -13,6 +13,7 @@ from .autotools import ignored_by_the_autotools
 from .clock_skew import left_stale
 from .half_written import passed_over
 from .orphans import orphan
+from .precompiled import behind_precompiled
 from .sub_makes import skipped_by_make
 
 
@@ -78,6 +79,14 @@ def _under_make(run: Run, build: Build) -> Finding | None:
             "lists, so programs may be linked with its old code.",
             "Delete the library and build again: `ar` never drops a member by itself.",
             afresh=archives,
+        )
+    if kept := behind_precompiled(run, build, files):
+        stray, product = map(os.path.basename, kept[:2])
+        return _stale(
+            "stray-precompiled-header",
+            f"{product} was compiled with an old {stray}, which gcc takes in place of the header.",
+            "Delete both and build again. Do not pass headers to the compiler, as `$^` may.",
+            afresh=kept,
         )
     if left := orphan(run, build, files):
         return Finding(

@@ -8,10 +8,9 @@ _CXX = {
 }
 # These differ between versions and systems, or serve rules that are not implemented here.
 _UNKNOWN = (
-    "F77 F77FLAGS GET CO COFLAGS CHECKOUT,v LINT LINT.c M2C PC OBJC TEX TEXI2DVI WEAVE CWEAVE "
+    "F77 F77FLAGS GET CO COFLAGS CHECKOUT,v LINT LINT.c M2C PC TEX TEXI2DVI WEAVE CWEAVE "
     "TANGLE CTANGLE LEX.l LEX.m YACC.y YACC.m PREPROCESS.F PREPROCESS.S PREPROCESS.r "
-    "COMPILE.F COMPILE.def COMPILE.f COMPILE.m COMPILE.mod COMPILE.p COMPILE.r COMPILE.s "
-    "LINK.F LINK.S LINK.f LINK.m LINK.p LINK.r LINK.s"
+    "COMPILE.def COMPILE.mod COMPILE.p COMPILE.r LINK.p LINK.r"
 )
 # `make -R` leaves these out.
 FOR_RULES = {
@@ -19,6 +18,7 @@ FOR_RULES = {
     "CXX": "g++",
     "CPP": "$(CC) -E",
     "FC": "f77",
+    "OBJC": "cc",
     "AS": "as",
     "LD": "ld",
     "AR": "ar",
@@ -30,6 +30,15 @@ FOR_RULES = {
     "OUTPUT_OPTION": "-o $@",
     "COMPILE.c": "$(CC) $(CFLAGS) $(CPPFLAGS) $(TARGET_ARCH) -c",
     "COMPILE.S": "$(CC) $(ASFLAGS) $(CPPFLAGS) $(TARGET_MACH) -c",
+    "COMPILE.s": "$(AS) $(ASFLAGS) $(TARGET_MACH)",
+    "COMPILE.f": "$(FC) $(FFLAGS) $(TARGET_ARCH) -c",
+    "COMPILE.F": "$(FC) $(FFLAGS) $(CPPFLAGS) $(TARGET_ARCH) -c",
+    "COMPILE.m": "$(OBJC) $(OBJCFLAGS) $(CPPFLAGS) $(TARGET_ARCH) -c",
+    "LINK.S": "$(CC) $(ASFLAGS) $(CPPFLAGS) $(LDFLAGS) $(TARGET_MACH)",
+    "LINK.s": "$(CC) $(ASFLAGS) $(LDFLAGS) $(TARGET_MACH)",
+    "LINK.f": "$(FC) $(FFLAGS) $(LDFLAGS) $(TARGET_ARCH)",
+    "LINK.F": "$(FC) $(FFLAGS) $(CPPFLAGS) $(LDFLAGS) $(TARGET_ARCH)",
+    "LINK.m": "$(OBJC) $(OBJCFLAGS) $(CPPFLAGS) $(LDFLAGS) $(TARGET_ARCH)",
     "LINK.c": "$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS) $(TARGET_ARCH)",
     "LINK.o": "$(CC) $(LDFLAGS) $(TARGET_ARCH)",
     **{f"{verb}.cc": text for verb, text in _CXX.items()},

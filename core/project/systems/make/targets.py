@@ -6,15 +6,18 @@ import re
 from .reader import Makefile, MakeRule
 from .variables import UNKNOWN, Scope, Variable, stem_of
 
-_SUFFIXES = ("c", "cc", "C", "cpp")
+_SUFFIXES = ("c", "cc", "C", "cpp", "f", "F", "m")
 _LINKED = "$^ $(LOADLIBES) $(LDLIBS) -o $@"
 BUILT_IN = [
     *(
         ("%.o", MakeRule([f"%.{x}"], recipe=[f"$(COMPILE.{x}) $(OUTPUT_OPTION) $<"]))
         for x in _SUFFIXES
     ),
-    ("%.o", MakeRule(["%.S"], recipe=["$(COMPILE.S) -o $@ $<"])),
-    *(("%", MakeRule([f"%.{x}"], recipe=[f"$(LINK.{x}) {_LINKED}"])) for x in ("o", *_SUFFIXES)),
+    *(("%.o", MakeRule([f"%.{x}"], recipe=[f"$(COMPILE.{x}) -o $@ $<"])) for x in "sS"),
+    *(
+        ("%", MakeRule([f"%.{x}"], recipe=[f"$(LINK.{x}) {_LINKED}"]))
+        for x in ("o", *_SUFFIXES, "s", "S")
+    ),
 ]
 _AUTOMATIC = re.compile(r"\$[@<^*+?|$]|\$[({][@<^*+?][DF]?[)}]")
 
