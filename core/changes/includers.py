@@ -7,6 +7,7 @@ would pass without compiling anything.
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import chain, islice
@@ -37,6 +38,8 @@ _NEVER_INCLUDED = (".md", ".rst", ".py", ".sh", ".a", ".so", *MAKEFILES)
 _PREPROCESSED = (*SOURCE_SUFFIXES, ".S", ".hip", ".m", ".mm", ".F", ".F90")
 _PRECOMPILED = (".gch", ".pch")
 _COMPUTED_INCLUDE = r"(?m)^[ \t]*#[ \t]*include[ \t]+(\w+)"
+_INCLUDE_FROM_ABOVE = r"""include[ \t]*"(\.\./(?:[^"\n\0]*/)?)"""
+_OPTION_FILE = r"""[\s,](?:@|-T[\s,]?|--(?:version-)?script[=,])(?:[^\s,]*/)?([^\s,;'"/]+)"""
 _NAMING_MACRO = r"""(?:-D|#[ \t]*define[ \t]+)(\w+)[= \t]+["<](?:[^">\s]*/)?([^">\s/]+\.\w+)[">]"""
 
 
@@ -49,15 +52,18 @@ class Includers:
     def of(self, edits: Collection[str]) -> list[str]:
         """The products, made or yet to be made, that depend unlisted on one of the edits."""
         build = self._build
-        if _follows_headers(build) or not (names := self._may_be_included(edits)):
+        if _follows_headers(build):
             return []
+        told_to_read = [x for edit in edits for x in self._told_to_read(edit) if is_binary(Path(x))]
+        if not (names := self._may_be_included(edits)):
+            return told_to_read
         is_blind = build.ignores_depfiles()
         if not (is_blind or self._lists_headers_by_hand):
             names -= self._listed
         including = self._including(names) if names else []
         products = list(self._made_from(including, set() if is_blind else names))
         absent = {x for x in products if is_object(x) and not os.path.exists(x)}
-        products += self._linked_from(absent)
+        products += (*self._linked_from(absent), *told_to_read)
         return [
             x
             for x in dict.fromkeys(products)
@@ -66,14 +72,14 @@ class Includers:
 
     def left_behind(self, until: float, looks_outside: bool = False) -> dict[str, str]:
         """Each product that is older than such a file, with the file. This finds the edits that
-        nobody watched, up to the time `until`. `looks_outside` adds the folders that -I names."""
+        nobody watched, up to the time `until`. `looks_outside` adds other folders' files."""
         if not self._build.keeps_stale_objects:
             return {}
         files = list(project_files(self._root, QUICK_ENTRIES))
         products = self._products(files)
         times = (modified(path) for path in products)
         oldest = min((each for each in times if each > LONG_AGO), default=math.inf)
-        files += self._outer_files() if looks_outside and products else ()
+        files += self._outer_files if looks_outside and products else ()
         compiled = {name for path in products for name in source_names(path)}
         edits = {
             path: edited
@@ -90,6 +96,27 @@ class Includers:
             for product in self.of([path])
             if LONG_AGO < modified(product) < edits[path]
         }
+
+    def _told_to_read(self, path: str) -> list[str]:
+        """The targets whose command takes options or a linker script from this file."""
+        name = os.path.basename(path)
+        if _is_code(path) or not self._build.has_own_makefiles or name not in self._makefile_text:
+            return []
+        return self._option_files.get(name, [])
+
+    @cached_property
+    def _makefile_text(self) -> str:
+        return "".join(map(read_start, self._build.scripts_read()))
+
+    @cached_property
+    def _option_files(self) -> dict[str, list[str]]:
+        build, found = self._build, defaultdict(list)
+        for target, inputs in build.graph.items():
+            recipe = " ".join(step.command[-1] for step in build.recipe(target))
+            for name in {*re.findall(_OPTION_FILE, recipe)} - {*map(os.path.basename, inputs)}:
+                if not re.search(rf">\s*\S*{re.escape(name)}", recipe):  # it writes that itself
+                    found[name].append(os.path.realpath(build.path_of(target)))
+        return found
 
     def _may_be_included(self, edits: Collection[str]) -> set[str]:
         """Their names, and those of the headers that the build makes from them."""
@@ -111,14 +138,26 @@ class Includers:
             return found
         return [x for name in self._build.graph if is_binary(Path(x := os.path.join(folder, name)))]
 
-    def _outer_files(self) -> Iterator[str]:
-        """A system's headers are left out: an update of those asks for no rebuild."""
+    @cached_property
+    def _own_files(self) -> list[str]:
+        return list(project_files(self._root))
+
+    @cached_property
+    def _outer_files(self) -> list[str]:
+        """Those in the folders to which -I or an #include leads. A system's headers are left out:
+        an update of those asks for no rebuild."""
         job = self._a_compile
         named = [os.path.join(job.cwd, each) for each in job.include_folders] if job else []
-        for folder in map(os.path.realpath, named):
+        for path in islice(filter(_is_code, self._own_files), _MOST_FILES):
+            leading_up = re.findall(_INCLUDE_FROM_ABOVE, read_start(path))
+            named += (os.path.join(os.path.dirname(path), each) for each in leading_up)
+        found: list[str] = []
+        for folder in dict.fromkeys(map(os.path.realpath, dict.fromkeys(named))):
             is_own = os.access(folder, os.W_OK) and not folder.startswith(("/usr/", "/opt/"))
-            if is_own and not inside(folder, self._root) and not inside(self._root, folder):
-                yield from project_files(folder, _MOST_FILES)
+            if is_own and not inside(folder, self._root):
+                is_above = inside(self._root, folder)  # it may hold any number of other projects
+                found += project_files(folder, 0 if is_above else _MOST_FILES)
+        return found
 
     @cached_property
     def _listed(self) -> set[str]:
@@ -126,7 +165,9 @@ class Includers:
 
     @cached_property
     def _a_compile(self) -> CompileCommand | None:
-        return self._build.compile_command(next(filter(is_object, self._build.graph), ""))
+        graph = self._build.graph
+        direct = (name for name in graph if any(x.endswith(_PREPROCESSED) for x in graph[name]))
+        return self._build.compile_command(next(chain(filter(is_object, graph), direct), ""))
 
     @cached_property
     def _lists_headers_by_hand(self) -> bool:
@@ -145,11 +186,10 @@ class Includers:
     @cached_property
     def _included(self) -> dict[str, set[str]]:
         """The names that each file includes. A file of any suffix may be included itself."""
-        files = list(project_files(self._root))
-        code = (path for path in files if path.endswith((*_PREPROCESSED, *HEADER_SUFFIXES)))
+        files = self._own_files + self._outer_files
         found, computed = {}, {}
         macros = re.findall(_NAMING_MACRO, " ".join(job.words)) if (job := self._a_compile) else []
-        for path in islice(code, _MOST_FILES):
+        for path in islice(filter(_is_code, files), _MOST_FILES):
             found[path] = included_names(text := read_start(path))
             macros += re.findall(_NAMING_MACRO, text)
             if used := re.findall(_COMPUTED_INCLUDE, text):
@@ -203,6 +243,10 @@ class Includers:
             compiled = objects(folder, self._root)
             made = [x for x in compiled if any(is_made_from(x, n) for n in unlisted)]
             yield from made if compiled else (os.path.join(folder, x) for x in vague)
+
+
+def _is_code(path: str) -> bool:
+    return path.endswith((*_PREPROCESSED, *HEADER_SUFFIXES))
 
 
 def _is_includable(path: str) -> bool:

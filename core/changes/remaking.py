@@ -17,10 +17,8 @@ from .products import is_binary
 
 
 def behind_script(build: Build) -> Build:
-    """The build of the makefile that a script stands beside, or else the same build."""
-    if not (build.is_opaque and build.keeps_stale_objects):
-        return build
-    return locate(build.step._replace(command=("make",), cwd=build.build_folder), build.environment)
+    """The build of the makefile that a script runs, or else the same build."""
+    return locate(step, build.environment) if (step := build.make_in_script) else build
 
 
 def have_remade(products: Iterable[str], build: Build, root: str) -> list[str]:

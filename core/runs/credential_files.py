@@ -127,9 +127,11 @@ def _files(top: str) -> Iterator[tuple[str, bool]]:
 def _texts(paths: list[str], longest: int) -> Iterator[tuple[str, str]]:
     room = _MOST_TEXT
     for path in paths:
-        if room > 0 and "\0" not in (text := read_text(path, limit=longest)):
+        text = read_text(path, limit=longest) if room > 0 else ""
+        # In UTF-16, every other byte of a Latin text is zero. A binary has longer runs of them.
+        if text and "\0\0" not in text:
             room -= len(text)
-            yield path, text
+            yield path, text.replace("\0", "")
 
 
 def _secrets_of(text: str) -> Iterator[str]:

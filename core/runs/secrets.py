@@ -220,11 +220,13 @@ def values_to_hide(secrets: Iterable[str]) -> set[str]:
 
 
 def _pieces(secret: str) -> Iterator[str]:
-    """What is left of it once a shell or Python has quoted it, or a compiler has split it."""
+    """What is left of it once a tool has quoted, expanded or split it."""
     if not secret.startswith(("/", "~/", "./")):
         escaped = secret.replace("\\", "\\\\")
         yield from (escaped, escaped.replace("'", "\\'"), escaped.replace('"', '\\"'))
         yield secret.replace("'", "'\\''")
+        # make takes one letter after a $ for a variable, and a shell a whole name.
+        yield from (re.sub(used, "", secret) for used in (r"\$.", r"\$\w*", r"\$(?=\$)", r"\\"))
         yield from re.findall(r"""[^\n\r'"\\$`]{8,}""", secret)
         words = () if "\n" in secret.strip() else re.findall(r"[^\W_]{5,}", secret)
         yield from (word for word in words if re.search(_RANDOM, word))

@@ -37,6 +37,7 @@ def refusal(*arguments, code=2, **options):
         (["--max-memory", "0G", "true"], 2, "'0G' is not a size"),
         (["--profile", "cmak", "true"], 2, "'cmake'"),
         (["--launcher", "teleport", "true"], 2, "teleport"),
+        (["-D", "=1"], 2, "-D needs a name"),
         (["-DA=1", "true"], 2, "not with a COMMAND"),
         ([], 2, "name the build command"),
         (["explain", "absent.log"], 2, "cannot read absent.log: No such file"),

@@ -42,6 +42,14 @@ def test_it_changes_nothing_without_consent_and_undo_all_takes_it_back(tmp_path)
     assert buildmedic("make", "-B", cwd=tmp_path).returncode == 2
 
 
+def test_the_fix_of_a_link_stays_when_the_recipe_fails_after_it(tmp_path):
+    files = {"a.c": "int n;\nint main(void) { return n; }\n", "b.c": "int n;\n"}
+    makefile = "app: a.o b.o\n\t$(CC) -o $@ $^\n\t@echo cannot sign it; false\n"
+    _, answer = repair(write_files(tmp_path, files | {"Makefile": makefile}), "--yes", "make")
+    assert answer["repair"]["status"] == "stuck"
+    assert "-fcommon" in " ".join(answer["repair"]["receipt"]["settings"])
+
+
 def test_a_dry_run_is_refused(tmp_path):
     refused = buildmedic("repair", "--yes", "make", "-sn", cwd=write_files(tmp_path, COMMON))
     assert refused.returncode == 2

@@ -137,6 +137,11 @@ def test_so_is_one_from_another_file(tmp_path, name, text):
     assert found - {f"ada:{secret}"} == {secret}
 
 
+def test_a_secret_is_found_in_utf_16_and_after_make_has_expanded_it(tmp_path):
+    (tmp_path / "secrets.json").write_text('{"password": "k7$Qm2vX9pL"}', "utf-16")
+    assert {"k7$Qm2vX9pL", "k7m2vX9pL"} <= secrets_in_files([str(tmp_path)], [])
+
+
 @pytest.mark.parametrize("secret", ["Xb&t(e;r,y9q", "correct horse battery", "Sunflowergarden"])
 @pytest.mark.parametrize(
     ("name", "text"),

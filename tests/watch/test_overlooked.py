@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from support.fixing import Project
+from support.projects import write_files
 
 SOURCES = {
     "m.c": '#include "v.h"\nint f(void);\nint main(void) { return V + f(); }\n',
@@ -156,6 +157,37 @@ def test_a_stray_precompiled_header_does_not_hide_an_edit(tmp_path, inputs):
     project.answer("repair", "--yes", "--json", "make")
     assert project.shell("./m", check=False).returncode == 2
     assert project.answer("--json", "make")["remark"] is None
+
+
+def test_a_file_that_a_command_names_is_an_input(tmp_path):
+    files = {"Makefile": f"{PLAIN}CFLAGS += @flags.txt\n", "flags.txt": "-DV=1\n"}
+    project = Project(tmp_path, SOURCES | files)
+    project.shell("sh", "-c", "make && sleep 0.02 && echo -DV=2 > flags.txt")
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("rules", "name"), [("m: m.o", "../common/a.h"), ("m: m.c\n\tcc -I../common $< -o $@", "a.h")]
+)
+def test_repair_takes_in_a_header_of_a_neighbouring_folder(tmp_path, rules, name):
+    write_files(tmp_path, {"common/a.h": '#include "v.h"\n', "common/v.h": "#define V 1\n"})
+    source = f'#include "{name}"\nint main(void) {{ return V; }}\n'
+    project = Project(tmp_path / "app", {"Makefile": f"{rules}\n", "m.c": source})
+    project.shell("sh", "-c", "make && sleep 0.02 && echo '#define V 2' > ../common/v.h")
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+
+
+@pytest.mark.parametrize("script", ["make -C src -j$(nproc)", "cd src\nmake"])
+def test_a_script_whose_makefile_is_in_a_subfolder_takes_in_fixes_and_edits(tmp_path, script):
+    shared = {name: f"int g;\n{SOURCES[name]}" for name in ("m.c", "f.c")}
+    write_files(tmp_path / "src", SOURCES | shared | {"Makefile": PLAIN})
+    project = Project(tmp_path, {"build.sh": f"set -e\n{script}\n"})
+    assert project.answer("repair", "--yes", "--json", "sh", "build.sh")["status"] == "passed"
+    (tmp_path / "src/inc/v.h").write_text("#define V 2\n")
+    project.answer("repair", "--yes", "--json", "sh", "build.sh")
+    assert project.shell("src/m", check=False).returncode == 2
 
 
 def test_a_link_that_points_elsewhere_is_a_change(tmp_path):

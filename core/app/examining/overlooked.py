@@ -107,7 +107,7 @@ def _endings(run: Run, build: Build) -> tuple[str, ...]:
     # ninja follows its commands, `watch` compares a makefile's, and configure rewrites its own.
     has_flags = build.system == "make" and not run.request.triggers
     makefiles = (*(f"/{name}" for name in MAKEFILES), ".mk") if has_flags else ()
-    return (*COMPILED_SUFFIXES, *HEADER_SUFFIXES, ".ld", ".lds", *makefiles)
+    return (*COMPILED_SUFFIXES, *HEADER_SUFFIXES, *makefiles)
 
 
 def _is_product(path: str) -> bool:

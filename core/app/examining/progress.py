@@ -134,7 +134,9 @@ def _judge_same_job(
         return "progressed" if is_longer and _place(new) != _place(old) else "unclear"
     if _is_below(old, new):
         return "failed"
-    if _STOPS_THE_JOB.search(old.text):
+    # If its file is there now, a later line of the recipe has failed.
+    is_past_it = old.tool == "linker" and new.tool != "linker" and before.has_made_since(old)
+    if is_past_it or _STOPS_THE_JOB.search(old.text):
         return "progressed"
     # Another compiler refuses the same line in other words.
     return "failed" if new.file and _place(new) == _place(old) and not edits_sources else "unclear"

@@ -46,7 +46,7 @@ def stale_product(run: Run, build: Build) -> Finding | None:
         product, header = map(os.path.basename, min(behind.items()))
         return _stale(
             "unlisted-header",
-            f"{product} was not built again after the edit of {header}, which it includes.",
+            f"{product} was not built again after the edit of {header}, which it is made from.",
             "The build does not list that file. Build clean, or have it track its headers.",
             products=sorted(behind),
         )

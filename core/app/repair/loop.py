@@ -54,6 +54,7 @@ from ..repair_state import (
 from ..replay import Replay
 from ..running import stopping
 from ..running.recording import open_recorder
+from ..running.unfinished import outdate_unfinished
 from .launch import RepairOrder, start_recorded
 from .leftovers import files_of, tidy
 from .link import Stopped, UserLink
@@ -282,6 +283,8 @@ class RepairLoop:
         files = files_of(self._order.project_root) if plan.starts_over else None
         try:
             with link.interruptible():
+                # Or else taking the fix back would restore such a file as a finished one.
+                outdate_unfinished(obstacle.result.run, obstacle.result.findings.failures)
                 entry = apply_plan(
                     plan, obstacle.context, link.say, progress=progress, download_limit=room
                 )

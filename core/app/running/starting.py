@@ -54,6 +54,8 @@ class BuildOptions(NamedTuple):
     def configure_words(self) -> tuple[str, ...]:
         from ...project.configuring import split_words
 
+        if any(entry[:1] in ("", "=") for entry in self.defines):
+            raise UserError("-D needs a name, as in -DNAME=VALUE")
         others = (word for text in self.configure for word in split_words(text, "--configure"))
         return (*(f"-D{entry}" for entry in self.defines), *others)
 

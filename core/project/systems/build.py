@@ -7,19 +7,19 @@ nor runs the project's commands, as even `make -n` and `ninja -n` would.
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from glob import escape, glob
 from typing import ClassVar
 
 from msgspec.structs import replace
 
-from ...base.paths import CMAKE_CACHE, MAKEFILES, SOURCE_SUFFIXES, is_object, real_paths
+from ...base.paths import CMAKE_CACHE, MAKEFILES, SOURCE_SUFFIXES, inside, is_object, real_paths
 from ...command import jobcount
 from ...command.amend import amend
 from ...command.calls import Call, calls, only_compile_command
 from ...command.compiler import CompileCommand, Language
-from ...command.folder import builds, configures, folder_of, main_call
+from ...command.folder import build_folder, builds, configures, folder_of, main_call
 from ...packages.prefix import Prefix
 from ...runs.request import Step
 from ..build_folder import BuildFolder
@@ -310,10 +310,25 @@ class Build:
     @property
     def keeps_stale_objects(self) -> bool:
         """Whether an object stays as it is although the command that made it has changed."""
-        if self.is_opaque:  # a script that stands beside a makefile is likely to run it
-            folder = BuildFolder(self.build_folder)
-            return folder.has("Makefile", "makefile") and not folder.has(CMAKE_CACHE)
-        return self.has_own_makefiles
+        return bool(self.make_in_script) if self.is_opaque else self.has_own_makefiles
+
+    @cached_property
+    def make_in_script(self) -> Step | None:
+        """How an unknown command is likely to run a makefile that is not CMake's."""
+        for step in self._likely_makes() if self.is_opaque else ():
+            folder = BuildFolder(step.cwd)
+            if folder.has("Makefile", "makefile") and inside(folder.path, self.build_folder):
+                return None if folder.has(CMAKE_CACHE, "CMakeFiles") else step
+        return None
+
+    def _likely_makes(self) -> Iterator[Step]:
+        yield self.step._replace(command=("make",), cwd=self.build_folder)
+        from ...command.script import UNKNOWN, script_calls
+
+        for call in script_calls(self.step.command, self.step.cwd, self.environment):
+            folder = build_folder(call.words, call.cwd)
+            if call.name in ("make", "gmake") and UNKNOWN not in folder:
+                yield self.step._replace(command=("make",), cwd=folder)
 
     def implicit_compiler(self) -> str | None:
         """The compiler that it runs unless its scripts choose one."""
