@@ -102,7 +102,7 @@ def rules_of_ports() -> Iterator[WrittenRule]:
 def _port_advice(library: PortedLibrary, port: Port) -> str:
     if sentence_count(port.instead) >= MOST_SENTENCES:
         return port.instead
-    older = f"build with a {library.library} older than {port.version}"
+    older = f"build with a version of {library.library} older than {port.version}"
     return f"{port.instead} Otherwise take a newer release of the project, or {older}."
 
 

@@ -29,8 +29,11 @@ _VALUE = (
     r"""(?:\\{0,3}["']){0,2}(?P<value>(?<=")(?:[^"\n\\]|\\+(?![\\"n\n]))*|(?<=')[^'\n]*"""
     r"""|(?:[^\s&;'"\\]|\\{1,2}[^\\'"n\n]|[&;](?=[A-Za-z]{0,40}\d+[A-Za-z]\w{0,200}\b(?![=.])))+)"""
 )
-_ASSIGNING = r"(?::\w{1,12}|[+?]|:{1,3})?="  # with CMake's type, or in one of make's ways
-_STRONG_NAME = r"(?P<name>[\w-]{0,40}(?i:token|passw(?:or)?d|secret|api[-_]?key))"
+_ASSIGNING = r"(?::\w{1,12}|[+?]|:{1,3}|\\)?="  # with CMake's type, or in one of make's ways
+_STRONG_NAME = (
+    r"(?P<name>[\w-]{0,40}(?i:token|passw(?:or)?d|passphrase|secret|_pwd"
+    r"|(?:api|access|secret|private|licen[cs]e|signing)[-_]?key))"
+)
 _NAME_IN_CODE = r"(?P<name>\w{0,40}(?i:token|pass(?:w(?:or)?d)?|pwd|psk|secret|api_?key))"
 # As in `a = "x"`, `a("x")`, `a{"x"}` and `a = std::string("x")`. The value may be on the next line.
 _INITIALISING = r"(?: *=(?:[ \t]*\r?\n[-+]?)?[ \t]*(?:[\w:]{0,40}[({])?| *[({])\s{0,40}"
@@ -82,6 +85,7 @@ _NAMED_FORMS = (
     (" set ", rf"\bconfig\w* set \S{{0,200}}?(?P<name>{_OPTION}) +{_VALUE}"),
     (" password ", rf"\blogin \S+ (?P<name>password) {_VALUE}"),  # a line for .netrc
     (":", rf"""(?m)(?:^[ \t-]{{0,40}}|["']){_STRONG_NAME}["']?: ?(?![:\d]+:|:|[A-Z]+=){_VALUE}"""),
+    (": ", rf"(?m)^[ \t-]{{0,40}}(?P<name>(?i:pwd|\w{{1,40}}_pass)): {_LITERAL}"),
     ('"', rf'"{_KEY}{_QUOTE} ?(?::|=>) ?{_QUOTE}{{1,2}}(?P<value>[^"\\\n]{{6,}})'),
     ("'", rf"'{_KEY}{_QUOTE} ?(?::|=>) ?{_QUOTE}{{1,2}}(?P<value>[^\"'\\\n]{{6,}})"),
     ("{", rf"[{{,] ?{_KEY}: ?{_QUOTE}?(?P<value>(?=[\w-]{{0,200}}\d)[\w+/=~@!#%-]{{8,}})"),

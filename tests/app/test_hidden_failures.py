@@ -228,3 +228,15 @@ def test_the_main_program_is_never_optional(tmp_path, folder, program, others, s
         "src/a.c": "int f(void);\nint main(void) { return f(); }\n",
     }
     assert Project(tmp_path / folder, files).answer("--json", "make")["status"] == status
+
+
+@pytest.mark.parametrize(("others", "is_green"), [("", False), ("b", True)])
+def test_an_ignored_link_of_the_only_program_counts_even_in_silence(tmp_path, others, is_green):
+    files = {
+        "Makefile": f"all: app {others}\napp: a.o\n\t-$(CC) -o app a.o 2>/dev/null\nb: b.o\n",
+        "a.c": "int f(void);\nint main(void) { return f(); }\n",
+        "b.c": "int main(void) { return 0; }\n",
+    }
+    done = Project(tmp_path, files).buildmedic("repair", "--yes", "make", "-s")
+    assert (done.returncode == 0) == is_green
+    assert ("app was not made" in done.stderr) != is_green

@@ -182,3 +182,10 @@ def test_a_value_in_a_file_for_secrets_is_taken_whole(tmp_path, text, secret):
 def test_an_option_that_only_the_build_folder_remembers_is_a_secret(tmp_path, name, line):
     text = f"{line.format('Hh72kkQpz0Lw5')}\nCMAKE_C_COMPILER:STRING=x86_64-linux-gnu-gcc-12\n"
     assert set(secrets_in_options(str(write_files(tmp_path, {name: text})))) == {"Hh72kkQpz0Lw5"}
+
+
+@pytest.mark.parametrize("name", ["GPG_PASSPHRASE: ", "pwd: ", "license_key: ", "-DPASSWORD\\="])
+def test_a_value_under_any_name_for_a_password_is_hidden(tmp_path, name):
+    ended(run := start(command_request(["true"], str(tmp_path)), os.environ, Terminal()))
+    text = f"{name}Aq81mmKx77w0Lp\npwd: error retrieving current directory"
+    assert Redaction.for_run(run)(text) == text.replace("Aq81mmKx77w0Lp", "<redacted>")

@@ -8,12 +8,14 @@ from functools import cached_property
 from itertools import chain, islice, pairwise, takewhile
 
 from ...analysis.decide.ending import may_be_a_check
-from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES
+from ...base.files import read_start
+from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object
 from ...command.calls import Call
 from ...command.compiler import CompileCommand
 from ...command.folder import builds, python_project, runs_no_recipe
 from ...command.script import UNKNOWN, ScriptCall, script_calls
 from ...project.build_folder import BuildFolder
+from ...project.subfolders import project_name
 from ...project.systems.build import Build
 from ...project.systems.locate import locate
 from ...project.systems.reading import is_outdated
@@ -105,6 +107,21 @@ class RunCommands:
             for call, build in self.builds
             if path in build.graph or os.path.relpath(path, build.build_folder) in build.graph
         ]
+
+    def is_main_program(self, path: str) -> bool:
+        """Whether it has the project's name, as foo has in foo-1.2, or is all that is linked."""
+        root = self._run.request.project_root
+        names = re.findall(r"AC_INIT\(\[?([\w+-]+)", read_start(f"{root}/configure.ac"))
+        names.append(project_name(os.path.basename(root)))
+        links = [
+            os.path.basename(target)
+            for _, build in self.builds
+            for target, inputs in build.graph.items()
+            if any(is_object(name) or name.endswith(COMPILED_SUFFIXES) for name in inputs)
+            if not is_object(target)
+        ]
+        names += links if len(links) == 1 else ()
+        return os.path.basename(path).lower() in map(str.lower, names)
 
     def has_fallback(self, call: ScriptCall) -> bool:
         """Whether the script tests the call's result, and may run another build on that."""

@@ -107,7 +107,8 @@ def _signs_of_compile(
         # A script that writes files of its own may be one that configures.
         writes = any(other.stdout for other in commands.every if other != call)
         is_only_work = call.on_failure == "tested" and not writes
-        if call.on_failure == "unnoticed":
+        is_ignored = build.may_fail(os.path.relpath(product, build.build_folder))
+        if call.on_failure == "unnoticed" or (is_ignored and commands.is_main_program(product)):
             yield f"{os.path.basename(product)} was not made."
         elif is_only_work and compiled_nothing(build, run.request.project_root):
             yield "nothing was compiled."

@@ -22,7 +22,6 @@ from ...base.walk import MOST_ENTRIES, walk
 from ...changes.products import is_binary
 from ...command.folder import builds, python_project
 from ...command.script import ScriptCall
-from ...project.subfolders import project_name
 from ...recorder.jobs.ninja_log import FILE_CLOCK_LAG
 from ...runs.folder import Run
 from ..file_times import modified_time
@@ -284,33 +283,14 @@ class _Evidence:
         return any(re.search(_IGNORING, text) for text in (*self._scripts, *makefiles, flags))
 
     def _is_the_main_part(self, failure: Failure) -> bool:
-        """Whether the failed output has the project's name, as foo has in foo-1.2, or is all that
-        it links. If a sub-make failed, the job is the outer one, and the next announcement names
-        the output."""
+        """If a sub-make failed, the job is the outer one, and the next announcement names the
+        output."""
         lines = (line for chunk in plain_log(self._run) for line in chunk.splitlines())
         after = islice(lines, failure.log_line, failure.log_line + _LINES_TO_ANNOUNCEMENT)
         said = next(filter(None, (re.search(_ANNOUNCEMENT, line) for line in after)), None)
         paths = (*_targets(failure), *([os.fsdecode(said[1])] if said else ()))
-        root = self._run.request.project_root
-        declared = re.findall(r"AC_INIT\(\[?([\w+-]+)", read_start(f"{root}/configure.ac"))
-        names = {
-            project_name(os.path.basename(root)),
-            *map(str.lower, declared),
-            *self._only_link(),
-        }
-        named = (path for path in paths if os.path.basename(path).lower() in names)
+        named = filter(self._commands.is_main_program, paths)
         return any(not self._was_made(path) for path in named)
-
-    def _only_link(self) -> list[str]:
-        graphs = [build.graph for _, build in self._commands.builds]
-        links = [
-            os.path.basename(target).lower()
-            for graph in graphs
-            for target, inputs in graph.items()
-            if any(is_object(name) or name.endswith(COMPILED_SUFFIXES) for name in inputs)
-            if not is_object(target)
-        ]
-        return links if len(links) == 1 else []
 
     def _is_optional(self, failure: Failure) -> bool:
         """Whether a recipe makes this very folder or target with `|| true`, which says what `-`
