@@ -9,9 +9,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base.files import modified, read_start
 from ..base.paths import (
@@ -43,11 +44,27 @@ _OPTION_FILE = r"""[\s,](?:@|-T[\s,]?|--(?:version-)?script[=,])(?:[^\s,]*/)?([^
 _NAMING_MACRO = r"""(?:-D|#[ \t]*define[ \t]+)(\w+)[= \t]+["<](?:[^">\s]*/)?([^">\s/]+\.\w+)[">]"""
 
 
+class _Includes(NamedTuple):
+    """What one file's text says of them."""
+
+    names: set[str]
+    above: list[str]  # the folders of those that begin with ../
+    computed: list[str]  # the macros that stand for a name
+    macros: list[tuple[str, str]]  # those that it defines as a file's name
+
+    @classmethod
+    def of(cls, path: str) -> "_Includes":
+        text = read_start(path)
+        forms = (_INCLUDE_FROM_ABOVE, _COMPUTED_INCLUDE, _NAMING_MACRO)
+        return cls(included_names(text), *(re.findall(form, text) for form in forms))
+
+
 class Includers:
     """It reads the project's sources at most once, so it is good for one moment only."""
 
     def __init__(self, build: Build, root: str) -> None:
         self._build, self._root = build, root
+        self._read = cache(_Includes.of)
 
     def of(self, edits: Collection[str]) -> list[str]:
         """The products, made or yet to be made, that depend unlisted on one of the edits."""
@@ -149,8 +166,7 @@ class Includers:
         job = self._a_compile
         named = [os.path.join(job.cwd, each) for each in job.include_folders] if job else []
         for path in islice(filter(_is_code, self._own_files), _MOST_FILES):
-            leading_up = re.findall(_INCLUDE_FROM_ABOVE, read_start(path))
-            named += (os.path.join(os.path.dirname(path), each) for each in leading_up)
+            named += (os.path.join(os.path.dirname(path), x) for x in self._read(path).above)
         found: list[str] = []
         for folder in dict.fromkeys(map(os.path.realpath, dict.fromkeys(named))):
             is_own = os.access(folder, os.W_OK) and not folder.startswith(("/usr/", "/opt/"))
@@ -187,15 +203,14 @@ class Includers:
     def _included(self) -> dict[str, set[str]]:
         """The names that each file includes. A file of any suffix may be included itself."""
         files = self._own_files + self._outer_files
-        found, computed = {}, {}
+        found = {}
         macros = re.findall(_NAMING_MACRO, " ".join(job.words)) if (job := self._a_compile) else []
         for path in islice(filter(_is_code, files), _MOST_FILES):
-            found[path] = included_names(text := read_start(path))
-            macros += re.findall(_NAMING_MACRO, text)
-            if used := re.findall(_COMPUTED_INCLUDE, text):
-                computed[path] = set(used)
-        for path, wanted in computed.items():
-            found[path].update(name for macro, name in macros if macro in wanted)
+            found[path] = self._read(path).names
+            macros += self._read(path).macros
+        for path in found:
+            if wanted := self._read(path).computed:
+                found[path].update(name for macro, name in macros if macro in wanted)
         names = set(chain.from_iterable(found.values()))
         others = (x for x in files if x not in found and os.path.basename(x) in names)
         return found | {x: included_names(read_start(x)) for x in islice(others, _MOST_FILES)}

@@ -97,10 +97,7 @@ _OTHER_FORMS = (
     ("=", rf"[?&](?P<name>(?i:sig|(?:x-\w{{1,8}}-)?signature))={_VALUE}"),
     ("-stdin", rf"\becho (?:-n )?{_VALUE}[\"']? *\|[^\n|]{{0,200}}--password-stdin"),
     ("curl", rf"\bcurl\b[^\n]{{0,500}}? (?:-[a-zA-Z]{{0,5}}[uU] ?|--(?:proxy-)?user[ =]){_VALUE}"),
-    (
-        ":",
-        rf"{_WORD_START}{_USER_OPTION}[\"']?(?!\d+:)[\w.@-]{{1,80}}:{_PASSWORD}",
-    ),
+    (":", rf"{_WORD_START}{_USER_OPTION}[\"']?(?!\d+:)[\w.@-]{{1,80}}:{_PASSWORD}"),
     ("pass:", rf"(?<![\w-])(?P<name>pass):(?![\s:]){_VALUE}"),  # openssl's -passin
     ("@", r"https?://(?P<value>(?=[A-Za-z_-]{0,15}\d)[\w-]{8,15})@"),
     (
