@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..base.paths import CMAKE_CACHE, COMPILED_SUFFIXES, HEADER_SUFFIXES, is_object
 from ..base.walk import MOST_ENTRIES, walk, walk_project
+from ..recorder.jobs.ninja_log import FILE_CLOCK_LAG
 from ..runs.folder import Run
 
 # A file is written and then closed or renamed, so its two times differ by a little.
@@ -55,6 +56,10 @@ def likely_inputs(source_folder: str) -> Iterator[str]:
             inner.clear()
             continue
         yield from (os.path.join(folder, name) for name in names if name.endswith(_INPUT_ENDINGS))
+
+
+def was_during(time: float, run: Run) -> bool:
+    return run.started - FILE_CLOCK_LAG <= time <= run.started + run.duration()
 
 
 def written_by(run: Run, path: str) -> bool:

@@ -133,7 +133,28 @@ def test_a_switch_counts_only_if_it_changes_the_commands(tmp_path):
     project = Project(tmp_path, SOURCES | {"Makefile": rules})
     project.answer("--json", "make")
     assert project.answer("--json", "make", "PREFIX=/opt")["remark"] is None
+    remark = project.answer("--json", "make", "DEBUG=1")["remark"]
+    assert "after the change of the command for m.o" in remark["summary"]
     project.answer("repair", "--yes", "--json", "make", "DEBUG=1")
+    assert project.shell("./m", check=False).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("rules", "edit"),
+    [
+        ("CFLAGS += -DV=$(ONE)\nONE = 2\n-include one.mk", "rm one.mk && touch f.c"),
+        ("m: $(patsubst %.c,%.o,$(wildcard one.c))", "rm one.c"),
+    ],
+)
+def test_repair_takes_in_a_command_that_has_changed_in_any_way(tmp_path, rules, edit):
+    files = {"one.mk": "ONE = 1\n", "one.c": "int f(void) { return -1; }\n"}
+    if "one.c" in rules:
+        files["f.c"] = f"__attribute__((weak)) {EDITED}"
+    project = Project(tmp_path, SOURCES | files | {"Makefile": f"{PLAIN}{rules}\n"})
+    project.answer("--json", "make")
+    assert project.answer("repair", "--yes", "--json", "make")["rebuilt"]["targets"] == 0
+    project.shell("sh", "-c", edit)
+    project.answer("repair", "--yes", "--json", "make")
     assert project.shell("./m", check=False).returncode == 2
 
 

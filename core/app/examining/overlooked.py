@@ -5,23 +5,21 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from ...base.files import read_start
 from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object
 from ...base.walk import QUICK_ENTRIES, project_files
 from ...changes.products import is_binary
 from ...project.build_folder import BuildFolder
 from ...project.systems.build import Build
-from ...project.systems.locate import locate
 from ...recorder.jobs.job_log import read_job_log
-from ...recorder.jobs.ninja_log import FILE_CLOCK_LAG
 from ...runs.folder import Run
 from ...runs.request import building_step
 from ...runs.store import earlier_runs
-from ..file_times import SLACK_SECONDS, both_times
+from ..file_times import SLACK_SECONDS, both_times, was_during
+from .changed_commands import with_changed_commands
 from .commands import builds_all
 from .outputs import is_optional
 
-_RUNS_BACK, _MOST_COMPARED = 5, 50
+_RUNS_BACK = 5
 _FLAGS = r"CC|CXX|FC|NVCC|(?:C|CXX|CPP|LD|F|NVCC|CUDA)FLAGS|(?:LD)?LIBS"
 
 
@@ -45,41 +43,16 @@ def overlooked_changes(run: Run, build: Build) -> list[str]:
     changed = {x: files[x][0] if is_copy else max(*files[x], os.lstat(x).st_mtime) for x in inputs}
     edits = [path for path, time in changed.items() if made < time < run.started]
     earlier = list(islice(earlier_runs(run), _RUNS_BACK))
-    edits = [x for x in edits if not any(_was_during(changed[x], each) for each in earlier)]
+    edits = [x for x in edits if not any(was_during(changed[x], each) for each in earlier)]
     triggers = (os.path.join(run.request.project_root, name) for name in run.request.triggers)
     edits += (x for x in triggers if x.endswith(endings) and not os.path.lexists(x))
     names = [os.path.basename(path) for path in sorted(edits) if _may_be_input(path, build)]
-    maker = next((each for each in earlier if _was_during(made, each)), None)
+    maker = next((each for each in earlier if was_during(made, each)), None)
     if maker and build.system == "make":
-        names += _changed_variables(maker, run, build)
-    return names
-
-
-def _changed_variables(maker: Run, run: Run, build: Build) -> list[str]:
-    """Flags, and any other variable by which the makefile chooses flags, as DEBUG may be."""
-    old, new = _variables(maker), _variables(run)
-    changed = sorted(name for name in old | new if old.get(name) != new.get(name))
-    changed = [name for name in changed if name not in (*maker.withheld, *run.withheld)]
-    if flags := [name for name in changed if re.fullmatch(_FLAGS, name)]:
-        return flags
-    if run.request.profile and (options := _typed(maker).items() ^ _typed(run).items()):
-        return sorted(dict(options))  # each -D asks for a new build
-    makefiles = map(read_start, build.scripts_read() if changed else ())
-    words = set(re.findall(r"\w+", " ".join(makefiles)))
-    if not (changed := [name for name in changed if name in words]):
-        return []
-    before, now = (locate(building_step(x.request.steps), x.environment) for x in (maker, run))
-    made = [name for name in now.graph if name in before.graph][:_MOST_COMPARED]
-    return changed if any(_words(before, x) != _words(now, x) for x in made) else []
-
-
-def _words(build: Build, target: str) -> tuple[str, ...]:
-    command = build.compile_command(target)
-    return command.words if command else ()
-
-
-def _was_during(time: float, run: Run) -> bool:
-    return run.started - FILE_CLOCK_LAG <= time <= run.started + run.duration()
+        old, new = _flags(maker), _flags(run)
+        names += sorted(name for name in old | new if old.get(name) != new.get(name))
+    changed_commands = () if names else with_changed_commands(run.request, run.environment)
+    return names + [f"the command for {os.path.basename(path)}" for path in changed_commands]
 
 
 def _may_be_input(path: str, build: Build) -> bool:
@@ -88,14 +61,13 @@ def _may_be_input(path: str, build: Build) -> bool:
     return not (build.graph.get(name) or build.graph.get(path) or any(map(is_optional, folders)))
 
 
-def _variables(run: Run) -> dict[str, str]:
+def _flags(run: Run) -> dict[str, str]:
     """As the user gave them, since a fix has what it affects compiled again."""
-    return {**run.environment, **dict(building_step(run.request.steps).variables), **_typed(run)}
-
-
-def _typed(run: Run) -> dict[str, str]:
-    command = building_step(run.request.steps).command
-    return dict(word.partition("=")[::2] for word in command if re.match(r"\w+=", word))
+    step = building_step(run.request.steps)
+    typed = dict(x.partition("=")[::2] for x in step.command if re.match(r"\w+=", x))
+    given = {**run.environment, **dict(step.variables), **typed}
+    flags = {x: given[x] for x in given if re.fullmatch(_FLAGS, x) and x not in run.withheld}
+    return flags | typed if run.request.profile else flags  # each -D asks for a new build
 
 
 def _endings(run: Run, build: Build) -> tuple[str, ...]:

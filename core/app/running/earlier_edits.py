@@ -13,6 +13,7 @@ from ...project.systems.build import Build
 from ...project.systems.locate import locate
 from ...runs.request import Request, Step, building_step
 from ...runs.store import runs_in
+from ..examining.changed_commands import with_changed_commands
 from ..file_times import modified_time
 
 
@@ -22,6 +23,7 @@ def take_in_edits(request: Request, environment: Mapping[str, str], flags: bool 
     folder, root = build.build_folder, request.project_root
     stale = [*Includers(build, root).left_behind(time.time(), looks_outside=True)]
     if build.keeps_stale_objects:
+        stale += with_changed_commands(request, environment)
         stale += _older_than(os.path.join(folder, "setup.py"), extensions(folder))
     if flags and build.system == "make" and (last := next(runs_in(request.build_folder), None)):
         for makefile in (os.path.join(folder, name) for name in MAKEFILES):

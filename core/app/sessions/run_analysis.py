@@ -20,6 +20,7 @@ from ...recorder.cache_use import CacheUse, cache_use
 from ...recorder.jobs.activity import read_activity
 from ...runs.folder import Run, Status
 from ..examining.attempts import record_attempt
+from ..examining.changed_commands import note_commands
 from ..examining.environment import EnvironmentReport, examine, failure_notice, fitting_image
 from ..examining.false_pass import doubtful_pass, false_pass, untested
 from ..examining.first_error import explained, first_diagnosis, with_diagnosis
@@ -71,6 +72,7 @@ class Figures(NamedTuple):
 
 def figures(run: Run) -> Figures:
     record_attempt(run)
+    note_commands(run)
     unrepeated = None
     if run.request.recheck_of and run.status() == "passed":
         from ..examining.recheck import unrepeated_diagnosis
