@@ -130,9 +130,10 @@ def test_a_new_option_reaches_a_target_without_prerequisites(tmp_path):
 
 def test_a_switch_counts_only_if_it_changes_the_commands(tmp_path):
     rules = f"{PLAIN}ifdef DEBUG\nCFLAGS += -DV=2\nendif\ninstall:\n\tcp m $(PREFIX)\n"
+    rules += "f.o: f.c\n\t$(if $(LOUD),,@echo CC $@;)$(CC) -c f.c\n"
     project = Project(tmp_path, SOURCES | {"Makefile": rules})
     project.answer("--json", "make")
-    assert project.answer("--json", "make", "PREFIX=/opt")["remark"] is None
+    assert project.answer("--json", "make", "PREFIX=/opt", "LOUD=1")["remark"] is None
     remark = project.answer("--json", "make", "DEBUG=1")["remark"]
     assert "after the change of the command for m.o" in remark["summary"]
     project.answer("repair", "--yes", "--json", "make", "DEBUG=1")
@@ -154,6 +155,8 @@ def test_repair_takes_in_a_command_that_has_changed_in_any_way(tmp_path, rules, 
     project.answer("--json", "make")
     assert project.answer("repair", "--yes", "--json", "make")["rebuilt"]["targets"] == 0
     project.shell("sh", "-c", edit)
+    if "touch" not in edit:
+        assert "the command for m" in project.answer("--json", "make")["remark"]["summary"]
     project.answer("repair", "--yes", "--json", "make")
     assert project.shell("./m", check=False).returncode == 2
 

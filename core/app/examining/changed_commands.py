@@ -4,6 +4,7 @@ A command can change through a variable, an included file or a wildcard, while e
 """
 
 import os
+import re
 import time
 import zlib
 from collections.abc import Mapping
@@ -12,9 +13,11 @@ from pathlib import Path
 from ...base import jsonfile
 from ...base.files import modified
 from ...base.locations import cache_folder, folder_key
+from ...changes.products import is_binary
 from ...changes.remaking import behind_script
 from ...project.systems.build import Build
 from ...project.systems.locate import locate
+from ...project.systems.make.variables import UNKNOWN
 from ...runs.folder import Run
 from ...runs.request import Request, building_step
 from ...runs.secrets import secrets_of, withhold
@@ -22,6 +25,7 @@ from ..file_times import was_during
 
 # After that, the makefile may no longer be the one that the run has read.
 _FRESH_SECONDS = 10
+_MESSAGE = r"(?m)(?<![^\s;&(])(?:echo|printf) [^;&|>\n]*(?:;|&&|$)"  # V=1 turns these off
 
 _Noted = dict[str, tuple[int, int]]  # by the product's path: its time, and its command's checksum
 
@@ -34,7 +38,8 @@ def note_commands(run: Run) -> None:
     for name in build.graph:
         path = build.path_of(name)
         written = modified(path)
-        if was_during(written / 1e9, run) and (checksum := _checksum(build, name)):
+        is_product = was_during(written / 1e9, run) and is_binary(Path(path))
+        if is_product and (checksum := _checksum(build, name)):
             made[path] = written, checksum
     if made:
         earlier = {path: each for path, each in _noted(build).items() if modified(path) == each[0]}
@@ -63,8 +68,9 @@ def _plain_make(request: Request, environment: Mapping[str, str]) -> Build | Non
 
 
 def _checksum(build: Build, target: str) -> int | None:
-    command = build.compile_command(target)
-    return zlib.crc32(os.fsencode("\0".join(command.words))) if command else None
+    text = "\n".join(step.command[-1] for step in build.recipe(target))
+    words = " ".join(re.sub(_MESSAGE, "", text).split())
+    return zlib.crc32(os.fsencode(words)) if words and UNKNOWN not in text else None
 
 
 def _noted(build: Build) -> _Noted:

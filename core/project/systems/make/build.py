@@ -119,13 +119,20 @@ class MakeBuild(Build):
         drives = re.search(r"\b(cmake|ninja)\b|(-C|\bcd) +\S*build", commands)
         return super().sub_builds() if drives else ()
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[MakeJob]]:
+        found: dict[str, list[MakeJob]] = {}
+        for job in self._jobs:
+            found.setdefault(job.name, []).append(job)
+        return found
+
     def _jobs_named(self, name: str, folder: str | None) -> list[MakeJob]:
         # A fix has the makefiles read again for each setting, so as few as possible are read.
         if folder and self.call.tool == "make" and "_jobs" not in vars(self):
             near = jobs(self.call, self.environment, towards=folder)
             if named := [job for job in near if (job.name, job.folder) == (name, folder)]:
                 return named
-        named = [job for job in self._jobs if job.name == name]
+        named = self._by_name.get(name, [])
         if folder and len({job.folder for job in named}) > 1:
             return [job for job in named if job.folder == folder]
         return named
