@@ -26,5 +26,6 @@ def complaint(result: Result) -> str:
         return result.no_answer
     if failures := findings_of(result).failures:
         return failures[0].message or failures[0].text
-    last = os.fsencode(result.output).decode(errors="replace").strip().rpartition("\n")[2]
-    return last or f"exit code {result.exit_code}"
+    lines = os.fsencode(result.output).decode(errors="replace").splitlines()
+    worded = (line.strip() for line in reversed(lines) if any(map(str.isalpha, line)))
+    return next(worded, f"exit code {result.exit_code}")

@@ -36,7 +36,7 @@ from .products import extensions, is_binary, is_bookkeeping, objects
 
 _MOST_FILES, _MOST_EDITS = 5000, 200
 _NEVER_INCLUDED = (".md", ".rst", ".py", ".sh", ".a", ".so", *MAKEFILES)
-_PREPROCESSED = (*SOURCE_SUFFIXES, ".S", ".hip", ".m", ".mm", ".F", ".F90")
+_PREPROCESSED = (*SOURCE_SUFFIXES, ".s", ".S", ".hip", ".m", ".mm", ".F", ".F90")
 _PRECOMPILED = (".gch", ".pch")
 _COMPUTED_INCLUDE = r"(?m)^[ \t]*#[ \t]*include[ \t]+(\w+)"
 _INCLUDE_FROM_ABOVE = r"""include[ \t]*"(\.\./(?:[^"\n\0]*/)?)"""

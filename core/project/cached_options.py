@@ -36,6 +36,20 @@ def follow_conditions(folder: str) -> None:
         _exchange(record, record.cached_before, dict(_entries(record.overrides)))
 
 
+def take_in_compilers(folder: str, command: Iterable[str], path: str) -> None:
+    """On meeting another compiler, CMake would wipe its cache, and drop the command's options."""
+    from shutil import which
+
+    cache, changes = BuildFolder(folder).cache, {}
+    for word in command:
+        if found := re.fullmatch(r"-D(CMAKE_(?:C|CXX|CUDA)_COMPILER)(?::\w+)?=(.+)", word):
+            name, program = found[1], which(found[2], path=path)
+            if program and name in cache and program != which(cache[name], path=path):
+                changes[name] = program
+    if changes:
+        _set_in_cache(folder, changes)
+
+
 def _entries(overrides: Iterable[Override]) -> Iterator[tuple[str, str]]:
     entries = (each for each in overrides if each.kind == "entry" and not each.withheld)
     return ((each.name.partition(":")[0], each.value) for each in entries)

@@ -102,7 +102,10 @@ class Configuring:
 
     def is_due(self) -> bool:
         """Whether a folder that has its build files must be configured all the same."""
-        if self._asked.arguments or BuildFolder(self.build_folder).was_moved:
+        folder = BuildFolder(self.build_folder)
+        if self._is_cmake and folder.has("CMakeFiles") and not folder.is_cmake:
+            return True  # its cache has been deleted
+        if self._asked.arguments or folder.was_moved:
             return True  # a copy that is not configured again would build the original
         return self._options_differ()
 

@@ -4,6 +4,7 @@ import os
 from glob import escape, glob
 from pathlib import Path
 
+from ..base.paths import CMAKE_CACHE
 from .build_folder import MARKERS, BuildFolder
 from .profile import Profile
 
@@ -54,8 +55,14 @@ def choose_build_folder(profile: Profile, source: str, cwd: str, suggested: str 
     # `build` may hold sources, as in zstd, or belong to another build system.
     folder = os.path.join(source, "build")
     failed_early = Path(folder, marker).exists() and not BuildFolder(folder).source
-    free = not os.path.lexists(folder) or _is_empty(folder) or failed_early
+    lost_its_cache = marker == CMAKE_CACHE and _is_cmakes_without_cache(folder)
+    free = not os.path.lexists(folder) or _is_empty(folder) or failed_early or lost_its_cache
     return folder if free else f"{folder}-{profile.name}"
+
+
+def _is_cmakes_without_cache(folder: str) -> bool:
+    """Deleting the cache is the usual way to configure from scratch."""
+    return BuildFolder(folder).has("CMakeFiles") and not BuildFolder(folder).is_cmake
 
 
 def _is_empty(folder: str) -> bool:

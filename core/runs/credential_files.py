@@ -108,6 +108,8 @@ def _certain_in(paths: list[str]) -> Iterator[str]:
 
 def _after_a_name(text: str, is_source: bool = False) -> Iterator[str]:
     """A password need not look random, if it is plainly assigned."""
+    # A makefile may give the value in the next line.
+    text = re.sub(r"(?m)^define (\w+)[ :?=]*\r?\n", r"\1 = ", re.sub(r"\\\r?\n[ \t]*", " ", text))
     forms = (_NEAR_A_NAME, _QUOTED) if is_source else (_NEAR_A_NAME, _QUOTED, _TO_THE_END)
     for form in forms if re.search(_NAME, text) else ():
         for found in re.finditer(_NAME + form, text, re.MULTILINE):

@@ -44,7 +44,7 @@ _AFTER_A_NAME = (
 # The digit tells it from a word, and what follows from a call or a member.
 _LITERAL = r"""(?P<value>(?=[^\s"']{0,200}\d)[\w+/=~@!#%-]{8,})(?![^\s"')])"""
 _OPTION = (
-    r"(?i:[\w-]{0,40}(?:token|passw(?:or)?d|passphrase|secret|credentials?"
+    r"(?i:[\w-]{0,40}(?:token|passw(?:or)?d|passphrase|secret|credentials?|cookie"
     r"|(?:api|access|secret|private|license|signing)[-_]?key"
     r"|(?:store|key|ks|db|user|proxy|admin|root|ssh|ftp|smtp|cert|sign)[-_]?(?:pass|pwd?))"
     r"|pass|pwd?|auth|key|pat)"
@@ -226,6 +226,7 @@ def _pieces(secret: str) -> Iterator[str]:
         escaped = secret.replace("\\", "\\\\")
         yield from (escaped, escaped.replace("'", "\\'"), escaped.replace('"', '\\"'))
         yield secret.replace("'", "'\\''")
+        yield re.sub(r"[^\w@%+=:./-]", r"\\\g<0>", secret)  # as bash's printf %q does
         # make takes one letter after a $ for a variable, and a shell a whole name.
         yield from (re.sub(used, "", secret) for used in (r"\$.", r"\$\w*", r"\$(?=\$)", r"\\"))
         yield from re.findall(r"""[^\n\r'"\\$`]{8,}""", secret)

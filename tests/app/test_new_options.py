@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.fixing import Project
+from support.fixing import Project, cmake_lists
 from support.tools import program
 
 SOURCE = "int main(void) {\n#ifdef X\nreturn 0;\n#endif\nreturn 7;\n}\n"
@@ -42,3 +42,19 @@ def test_only_a_changed_option_has_everything_made_again(tmp_path, files, on, of
     first = built(on)
     assert first[0] == 0 and built(on) == first
     assert built(off)[0] == 7
+
+
+def test_another_compiler_costs_cmake_none_of_its_options(tmp_path):
+    script = cmake_lists("add_executable(a a.c)", "C")
+    project = Project(tmp_path / "x", {"a.c": SOURCE, "CMakeLists.txt": script})
+    other = tmp_path / "other-cc"
+    other.write_text('#!/bin/sh\nexec cc -DX "$@"\n')
+    other.chmod(0o755)
+    project.passes("--plain", "-DEARLIER=1")
+    project.passes("--plain", "-DNOW=2", f"-DCMAKE_C_COMPILER={other}")
+    assert (project.cache()["EARLIER"], project.cache()["NOW"]) == ("1", "2")
+    assert project.shell("build/a", check=False).returncode == 0
+
+    (project.folder / "build/CMakeCache.txt").unlink()
+    project.passes("--plain")
+    assert "EARLIER" not in project.cache()

@@ -121,6 +121,8 @@ def test_a_secret_from_the_projects_env_file_is_hidden_under_any_name(tmp_path):
             "app/local.py",
             'API_TOKEN: str = "{}"\nf(token, "llama-7b"); f(token, "utf8_to_utf16")',
         ),
+        ("app/config.mk", "API_TOKEN = \\\n\t{}\n"),
+        ("app/config.mk", "define API_TOKEN\n{}\nendef\n"),
         ("app/setup.csh", "setenv API_TOKEN {}"),
         ("app/meson_options.txt", "option('api_token', type: 'string', value: '{}')"),
         ("home/.netrc", "machine example.invalid\n  login ada\n  password {}\n"),
@@ -154,7 +156,7 @@ def test_a_secret_is_found_in_utf_16_and_after_make_has_expanded_it(tmp_path):
 def test_an_assigned_password_may_be_any_text(tmp_path, name, text, secret):
     found = secrets_in_files([str(write_files(tmp_path, {name: text.format(secret)}))], [])
     assert secret in found
-    assert all(value in secret for value in found)
+    assert all(value.replace("\\", "") in secret for value in found)
 
 
 @pytest.mark.parametrize(

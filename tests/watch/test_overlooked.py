@@ -183,6 +183,15 @@ def test_a_stray_precompiled_header_does_not_hide_an_edit(tmp_path, inputs):
     assert project.answer("--json", "make")["remark"] is None
 
 
+def test_a_file_that_the_assembler_embeds_is_an_input(tmp_path):
+    source = 'extern char v;\nasm(".data\\nv: .incbin \\"v.txt\\"\\n.text");\n'
+    main = f"{source}int main(void) {{ return v - '0'; }}\n"
+    project = Project(tmp_path, {"Makefile": "m: m.o\n", "m.c": main, "v.txt": "1"})
+    project.shell("sh", "-c", "make && sleep 0.02 && echo 2 > v.txt")
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+
+
 def test_a_file_that_a_command_names_is_an_input(tmp_path):
     files = {"Makefile": f"{PLAIN}CFLAGS += @flags.txt\n", "flags.txt": "-DV=1\n"}
     project = Project(tmp_path, SOURCES | files)

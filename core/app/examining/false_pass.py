@@ -98,7 +98,7 @@ def _built_nothing(run: Run, build: Build) -> Finding | None:
             fixes=("platform-target",),
             rule="nothing-built",
         )
-    if _builds_everything(run, build) and compiled_nothing(build, run.request.project_root):
+    if _lacks_products(run, build):
         return Finding(
             "build-script-error",
             "Nothing was compiled: the project has sources, but no object, library or program.",
@@ -148,18 +148,21 @@ def _skipped_macro(run: Run, build: Build) -> Finding | None:
     )
 
 
-def _builds_everything(run: Run, build: Build) -> bool:
-    """Whether a profile chose the command. The user's own may be meant to clean or configure."""
-    is_native = build.script_language in ("cmake", "meson", "make")
-    return is_native and (run.request.profile is not None or _skips_its_compiles(run, build))
-
-
-def _skips_its_compiles(run: Run, build: Build) -> bool:
-    """Whether make found nothing to do although it has a compile to run, as when a target that is
-    not phony has the name of a folder."""
-    # An ordinary good build is spared the reading of its makefile.
-    if not (build.has_own_makefiles and re.search(UP_TO_DATE, read_end(run.log_path, _LAST_WORDS))):
+def _lacks_products(run: Run, build: Build) -> bool:
+    """A profile's command is to build everything. The user's own may be meant to clean."""
+    if build.script_language not in ("cmake", "meson", "make"):
         return False
+    if run.request.profile is not None:
+        return compiled_nothing(build, run.request.project_root)
+    # An ordinary good build is spared the reading of its makefile.
+    is_idle = build.has_own_makefiles and re.search(UP_TO_DATE, read_end(run.log_path, _LAST_WORDS))
+    return bool(
+        is_idle and compiled_nothing(build, run.request.project_root) and _skips_compiles(build)
+    )
+
+
+def _skips_compiles(build: Build) -> bool:
+    """Whether make has a compile to run, and a target that is not phony has a folder's name."""
     is_folder = any(os.path.isdir(os.path.join(build.build_folder, x)) for x in build.targets())
     return is_folder and any(map(build.compile_command, build.targets()[:_MOST_TARGETS]))
 

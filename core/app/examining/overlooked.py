@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -52,18 +51,10 @@ def overlooked_changes(run: Run, build: Build) -> list[str]:
     if maker and build.system == "make":
         old, new = _flags(maker), _flags(run)
         names += sorted(name for name in old | new if old.get(name) != new.get(name))
-    if names or (maker and _is_a_repeat(run, maker, files)):
+    if names:
         return names
-    products = with_changed_commands(run.request, run.environment)
+    products = with_changed_commands(run.request, run.environment, {*map(os.path.dirname, files)})
     return [f"the command for {os.path.basename(path)}" for path in products]
-
-
-def _is_a_repeat(run: Run, maker: Run, files: Mapping[str, tuple[float, float]]) -> bool:
-    """Whether it is the same build of the same files, which is spared the reading of makefiles."""
-    folders = map(both_times, set(map(os.path.dirname, files)))
-    is_untouched = max(map(max, (*files.values(), *folders))) <= maker.started + maker.duration()
-    is_same = (maker.request.steps, maker.environment) == (run.request.steps, run.environment)
-    return is_same and is_untouched
 
 
 def _may_be_input(path: str, build: Build) -> bool:

@@ -4,7 +4,6 @@ A rule such as `lib/libf.a: ; $(MAKE) -C lib` runs only while its target is abse
 """
 
 import os
-from pathlib import Path
 
 from ...base.files import modified
 from ...base.paths import COMPILED_SUFFIXES, is_object, source_names
@@ -42,8 +41,9 @@ def _has_outdated_object(files: list[str]) -> bool:
     """By their names alone, so that most builds are spared the reading of their makefiles."""
     sources: dict[str, int] = {}
     for path in (x for x in files if x.endswith(COMPILED_SUFFIXES)):
-        for name in (Path(path).stem, os.path.basename(path)):
-            sources[name] = max(sources.get(name, 0), modified(path))
+        whole, edited = os.path.basename(path), modified(path)
+        for name in whole, whole.rpartition(".")[0]:
+            sources[name] = max(sources.get(name, 0), edited)
     return any(
         modified(path) < sources.get(name, 0) for path in files for name in source_names(path)
     )

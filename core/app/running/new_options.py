@@ -1,9 +1,11 @@
-"""Has a profile's build take in changed options, which neither make nor setuptools would notice."""
+"""Has a profile's build take in changed options, which its tools would miss or drop."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 
 from ...project.build_folder import BuildFolder
+from ...project.cached_options import take_in_compilers
 from ...runs.request import Request, Step, building_step
 from ...runs.secrets import secrets_of, withhold
 from ...runs.store import runs_in
@@ -16,6 +18,9 @@ def take_in_options(
 ) -> None:
     """`steps` are the request's own, with stored fixes laid over them."""
     folder = BuildFolder(request.build_folder)
+    for step in steps if folder.is_cmake else ():
+        search_path = dict(step.variables).get("PATH", environment.get("PATH", os.defpath))
+        take_in_compilers(folder.path, step.command, search_path)
     if folder.is_cmake or folder.has("meson-private"):
         return
     name = "configure" if any(step.name == "configure" for step in steps) else "build"

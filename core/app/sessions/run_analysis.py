@@ -72,7 +72,9 @@ class Figures(NamedTuple):
 
 def figures(run: Run) -> Figures:
     record_attempt(run)
-    note_commands(run)
+    made = rebuilt(run)
+    if not made or made.targets:
+        note_commands(run)
     unrepeated = None
     if run.request.recheck_of and run.status() == "passed":
         from ..examining.recheck import unrepeated_diagnosis
@@ -80,7 +82,7 @@ def figures(run: Run) -> Figures:
         unrepeated = unrepeated_diagnosis(run)
     has_passed = run.status() == "passed"
     remark = (false_pass(run) or untested(run) or doubtful_pass(run)) if has_passed else None
-    return Figures(rebuilt(run), cache_use(run), unrepeated, remark, overwritten_by(run))
+    return Figures(made, cache_use(run), unrepeated, remark, overwritten_by(run))
 
 
 class Phase(Enum):

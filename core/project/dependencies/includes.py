@@ -24,12 +24,15 @@ _ANY_PROJECTS = (
     r"|platform|compat|exports?|parser?|lexer|scanner|grammar|tokens?|[\w-]+\.tab|lex\.yy|stdafx|pch"
     r"|resources?|generated|gen|include|inc|src|lib|api|internal|private|tests?|data)(\.h(pp|h)?)?"
 )
+_INCLUDED_NAME = r'(?m)^[ \t]*#[ \t]*(?:include|embed)[ \t]*["<](?:[^">\n]*/)?([^">\n/]+)'
 _OTHER_SYSTEM = re.compile(r"(?i)win(32|dows)|darwin|macos|osx|bsd|solaris|android|test|example")
 
 
 def included_names(text: str) -> set[str]:
     """The names, without their folders, of the files that a source includes under any condition."""
-    return {*re.findall(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n/]+)', text)}
+    names = re.findall(_INCLUDED_NAME, text)
+    # An assembler's directive may stand in a string of C.
+    return {*names, *re.findall(r'\.inc(?:bin|lude)[ \t]+\\?"(?:[^"\n]*/)?([^"\n/\\]+)', text)}
 
 
 def always_included(path: str) -> Iterator[str]:
