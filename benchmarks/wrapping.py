@@ -1,6 +1,7 @@
 """What being wrapped costs a build: the delay before it starts, and the time it takes in all."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -24,6 +25,8 @@ def measure() -> Iterator[Row]:
         yield from floods(folder)
         for files in 1, 10, 100:
             yield from real_build(folder / f"project{files}", files)
+        for files in 30, 3000:
+            yield from idle_make(folder / f"idle{files}", files)
 
 
 def live(command: list[str], cwd: Path, until: str) -> float:
@@ -110,3 +113,28 @@ def real_build(folder: Path, files: int) -> Iterator[Row]:
         yield Row(
             f"a build of {counted(files, 'file')}, {view}", ours, "s", "unwrapped", bare, limit
         )
+
+
+def idle_make(folder: Path, files: int) -> Iterator[Row]:
+    """A plain makefile with nothing to do, after which the tree is searched for stale products."""
+    folder.mkdir()
+    (folder / "main.c").write_text("int main(void) { return 0; }\n")
+    (folder / "Makefile").write_text("main: $(patsubst %.c,%.o,$(wildcard *.c))\n")
+    (folder / "part0.c").touch()
+    subprocess.run(["make", "part0.o"], cwd=folder, check=True, capture_output=True)
+    for number in range(1, files):
+        (folder / f"part{number}.c").touch()
+        shutil.copyfile(folder / "part0.o", folder / f"part{number}.o")
+    run_once([BUILDMEDIC, "make"], cwd=folder)
+    times = medians(
+        {
+            "bare": lambda: run_once(["make"], cwd=folder).seconds,
+            "plain": lambda: run_once([BUILDMEDIC, "--plain", "make"], cwd=folder).seconds,
+            "JSON": lambda: run_once([BUILDMEDIC, "--json", "make"], cwd=folder).seconds,
+            "live view": lambda: live(["make"], folder, "PASSED"),
+        }
+    )
+    bare = times.pop("bare")
+    for view, ours in times.items():
+        what = f"an idle make of {files:,} files, {view}"
+        yield Row(what, ours, "s", "unwrapped", bare, 1.01 + 0.2 / bare)

@@ -32,6 +32,12 @@ def suffix_pattern(*suffixes: str) -> str:
     return f"(?:{'|'.join(map(re.escape, suffixes))})"
 
 
+def file_stem(path: str) -> str:
+    """As `Path.stem`, which takes ten times as long."""
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[0] or name
+
+
 def is_object(name: str) -> bool:
     return name.endswith(OBJECT_SUFFIXES)
 
@@ -45,6 +51,8 @@ def source_names(object_path: str) -> list[str]:
         return []
     folder, _, name = object_path.rpartition("/")
     name = name.rpartition(".")[0].removesuffix(".pic")
+    if "-" not in name and "_" not in name:
+        return [name]
     separator = "[-_]" if folder.endswith(".p") or "@" in folder else "-|_generated_"
     return [name, *(name[cut.end() :] for cut in re.finditer(separator, name))]
 

@@ -33,7 +33,7 @@ def walk(
 def project_files(top: str | Path, most_entries: int = MOST_ENTRIES) -> Iterator[str]:
     """The paths of the files that `walk_project` finds."""
     for folder, _, files in walk_project(top, most_entries):
-        yield from (os.path.join(folder, name) for name in files)
+        yield from map(os.path.join(folder, "").__add__, files)
 
 
 def walk_project(top: str | Path, most_entries: int = MOST_ENTRIES) -> Iterator[Listing]:

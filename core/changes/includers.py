@@ -20,6 +20,7 @@ from ..base.paths import (
     HEADER_SUFFIXES,
     MAKEFILES,
     SOURCE_SUFFIXES,
+    file_stem,
     inside,
     is_made_from,
     is_object,
@@ -101,7 +102,7 @@ class Includers:
         edits = {
             path: edited
             for path in files
-            if not (path.endswith(_PREPROCESSED) and Path(path).stem in compiled)
+            if not (path.endswith(_PREPROCESSED) and file_stem(path) in compiled)
             if _is_includable(path) and oldest < (edited := modified(path)) < until * 1e9
             if not is_binary(Path(path))
         }

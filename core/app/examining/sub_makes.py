@@ -6,7 +6,7 @@ A rule such as `lib/libf.a: ; $(MAKE) -C lib` runs only while its target is abse
 import os
 
 from ...base.files import modified
-from ...base.paths import COMPILED_SUFFIXES, is_object, source_names
+from ...base.paths import COMPILED_SUFFIXES, file_stem, is_object, source_names
 from ...changes.products import proven_targets
 from ...project.systems.build import Build
 from ...project.systems.reading import prerequisites_first
@@ -41,8 +41,8 @@ def _has_outdated_object(files: list[str]) -> bool:
     """By their names alone, so that most builds are spared the reading of their makefiles."""
     sources: dict[str, int] = {}
     for path in (x for x in files if x.endswith(COMPILED_SUFFIXES)):
-        whole, edited = os.path.basename(path), modified(path)
-        for name in whole, whole.rpartition(".")[0]:
+        edited = modified(path)
+        for name in os.path.basename(path), file_stem(path):
             sources[name] = max(sources.get(name, 0), edited)
     return any(
         modified(path) < sources.get(name, 0) for path in files for name in source_names(path)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from ...base.files import modified
-from ...base.paths import HEADER_SUFFIXES, is_object
+from ...base.paths import HEADER_SUFFIXES, file_stem, is_object
 from ...project.systems.build import Build
 from ...runs.request import Prelude
 
@@ -60,7 +60,7 @@ def _suspects(
 
     def has_edited_header(target: str) -> bool:
         source, *others = build.graph[target]
-        endings = tuple(f"/{_stem(source)}{suffix}" for suffix in HEADER_SUFFIXES)
+        endings = tuple(f"/{file_stem(source)}{suffix}" for suffix in HEADER_SUFFIXES)
         return any(f"/{name}".endswith(endings) and is_edited(name) for name in others)
 
     edited = [target for target in order if is_edited(build.graph[target][0])]
@@ -82,7 +82,3 @@ def _companions(build: Build, first: Sequence[str], others: Sequence[str]) -> li
 
     largest = max(map(size, first))
     return sorted(build.compiled_together(first[0], others), key=lambda t: abs(size(t) - largest))
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
