@@ -36,6 +36,12 @@ def project_files(top: str | Path, most_entries: int = MOST_ENTRIES) -> Iterator
         yield from map(os.path.join(folder, "").__add__, files)
 
 
+def linked_folders(top: str) -> Iterator[str]:
+    """The links to folders that `walk_project` meets, and does not enter."""
+    for folder, folders, _ in walk_project(top, QUICK_ENTRIES):
+        yield from filter(os.path.islink, (os.path.join(folder, name) for name in folders))
+
+
 def walk_project(top: str | Path, most_entries: int = MOST_ENTRIES) -> Iterator[Listing]:
     """Does not enter hidden folders, installed packages or CMake's own folders."""
     for folder, folders, files in walk(top, most_entries):

@@ -26,7 +26,7 @@ from ..base.paths import (
     is_object,
     source_names,
 )
-from ..base.walk import QUICK_ENTRIES, project_files
+from ..base.walk import QUICK_ENTRIES, linked_folders, project_files
 from ..command.compiler import CompileCommand
 from ..project.build_folder import BuildFolder
 from ..project.dependencies.includes import included_names
@@ -162,12 +162,13 @@ class Includers:
 
     @cached_property
     def _outer_files(self) -> list[str]:
-        """Those in the folders to which -I or an #include leads. A system's headers are left out:
-        an update of those asks for no rebuild."""
+        """Those in the folders to which -I, an #include or a link leads. A system's headers are
+        left out: an update of those asks for no rebuild."""
         job = self._a_compile
         named = [os.path.join(job.cwd, each) for each in job.include_folders] if job else []
         for path in islice(filter(_is_code, self._own_files), _MOST_FILES):
             named += (os.path.join(os.path.dirname(path), x) for x in self._read(path).above)
+        named += linked_folders(self._root)
         found: list[str] = []
         for folder in dict.fromkeys(map(os.path.realpath, dict.fromkeys(named))):
             is_own = os.access(folder, os.W_OK) and not folder.startswith(("/usr/", "/opt/"))

@@ -240,3 +240,15 @@ def test_an_ignored_link_of_the_only_program_counts_even_in_silence(tmp_path, ot
     done = Project(tmp_path, files).buildmedic("repair", "--yes", "make", "-s")
     assert (done.returncode == 0) == is_green
     assert ("app was not made" in done.stderr) != is_green
+
+
+@pytest.mark.parametrize(("target", "redirection"), [("app", ""), ("all", "2>/dev/null")])
+def test_so_does_one_that_names_its_inputs_first(tmp_path, target, redirection):
+    files = {
+        "Makefile": f"{target}: a.c b.o\n\t-$(CC) a.c b.o -o app {redirection}\n",
+        "a.c": "int f(void);\nint main(void) { return f(); }\n",
+        "b.c": "",
+    }
+    done = Project(tmp_path, files).buildmedic("repair", "--yes", "--json", "make")
+    assert done.returncode
+    assert ("app was not made" if redirection else "undefined reference") in done.stdout

@@ -201,7 +201,12 @@ def test_a_file_that_a_command_names_is_an_input(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rules", "name"), [("m: m.o", "../common/a.h"), ("m: m.c\n\tcc -I../common $< -o $@", "a.h")]
+    ("rules", "name"),
+    [
+        ("m: m.o", "../common/a.h"),
+        ("m: m.c\n\tcc -I../common $< -o $@", "a.h"),
+        ("m: m.o\nm.o: | link\nlink:\n\tln -s ../common link", "link/a.h"),
+    ],
 )
 def test_repair_takes_in_a_header_of_a_neighbouring_folder(tmp_path, rules, name):
     write_files(tmp_path, {"common/a.h": '#include "v.h"\n', "common/v.h": "#define V 1\n"})
@@ -226,6 +231,14 @@ def test_a_script_whose_makefile_is_in_a_subfolder_takes_in_fixes_and_edits(tmp_
 def test_a_link_that_points_elsewhere_is_a_change(tmp_path):
     project = Project(tmp_path, SOURCES | {"Makefile": PLAIN, "two.h": "#define V 2\n"})
     project.shell("sh", "-c", "make && sleep 0.02 && ln -sf ../two.h inc/v.h")
+    project.answer("repair", "--yes", "--json", "make")
+    assert project.shell("./m", check=False).returncode == 2
+
+
+def test_so_is_a_link_to_another_folder(tmp_path):
+    files = {"Makefile": PLAIN.replace("inc", "board"), "two/v.h": "#define V 2\n"}
+    project = Project(tmp_path, SOURCES | files)
+    project.shell("sh", "-c", "ln -s inc board && make && sleep 0.02 && ln -sfn two board")
     project.answer("repair", "--yes", "--json", "make")
     assert project.shell("./m", check=False).returncode == 2
 

@@ -27,7 +27,7 @@ STATUS = lazy(r"\[ *\d+%\]|\[ *\d+/\d+[] ]|\[[\d,]+ / [\d,]+\]")
 COMMAND = lazy(
     r"(?:libtool: \w+: +|cd \S+ && |: && |\S*ccache )?\"?(?:[A-Z]:\\[^\"]{0,200}?|\S{0,200}?)"
     rf"(?:\b(?:{DRIVER_NAME}|ar|ranlib|ld|link|cmake|libtool)|\+\+){DRIVER_SUFFIX}"
-    r"\"? +(?:[-/@]|\S+ +-|[a-z]{2,4} \S+\.a )"
+    r"\"? +(?:[-/@]|\S+ +-|(?:\S+\.\w{1,3} +){2,200}-|[a-z]{2,4} \S+\.a )"
 )
 _BUILD_STEP = lazy(
     r"-- [A-Z]|checking |[A-Z]{2,8}(?: \[M\]| ) +\S+$|(?:CC|CXX|LD|LINK|AR|CCLD|CXXLD|GEN) \S+$"

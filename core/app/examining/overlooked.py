@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object
-from ...base.walk import QUICK_ENTRIES, project_files
+from ...base.walk import QUICK_ENTRIES, linked_folders, project_files
 from ...changes.products import is_binary
 from ...project.build_folder import BuildFolder
 from ...project.systems.build import Build
@@ -41,6 +41,8 @@ def overlooked_changes(run: Run, build: Build) -> list[str]:
     is_copy = placed > made + SLACK_SECONDS
     inputs = (path for path in files if path.endswith(endings) and files[path][0])
     changed = {x: files[x][0] if is_copy else max(*files[x], os.lstat(x).st_mtime) for x in inputs}
+    links = linked_folders(build.source_folder) if build.system == "make" else ()
+    changed |= {link: os.lstat(link).st_mtime for link in links if not is_copy}
     edits = [path for path, time in changed.items() if made < time < run.started]
     earlier = list(islice(earlier_runs(run), _RUNS_BACK))
     edits = [x for x in edits if not any(was_during(changed[x], each) for each in earlier)]

@@ -107,11 +107,21 @@ def _signs_of_compile(
         # A script that writes files of its own may be one that configures.
         writes = any(other.stdout for other in commands.every if other != call)
         is_only_work = call.on_failure == "tested" and not writes
-        is_ignored = build.may_fail(os.path.relpath(product, build.build_folder))
-        if call.on_failure == "unnoticed" or (is_ignored and commands.is_main_program(product)):
+        if call.on_failure == "unnoticed" or _is_ignored_main_program(product, build, commands):
             yield f"{os.path.basename(product)} was not made."
         elif is_only_work and compiled_nothing(build, run.request.project_root):
             yield "nothing was compiled."
+
+
+def _is_ignored_main_program(product: str, build: Build, commands: RunCommands) -> bool:
+    """Its rule may have another name, such as `all`."""
+    linking = rf"-o ?\S*{re.escape(os.path.basename(product))}(?!\S)"
+    return any(
+        re.search(linking, step.command[-1])
+        for target in filter(build.may_fail, build.graph)
+        if commands.is_main_program(target)
+        for step in build.recipe(target)
+    )
 
 
 def _unmade(build: Build) -> Iterator[str]:
