@@ -430,6 +430,16 @@ def test_a_file_that_is_put_back_with_its_old_time_is_built(tmp_path):
         assert (project / "out").read_text() == "1"
 
 
+def test_so_is_a_folder_that_takes_the_place_of_another_at_once(tmp_path):
+    files = {"Makefile": "out: src/v.h\n\tcp src/v.h out\n", "src/v.h": "2", "old/v.h": "1"}
+    write_files(tmp_path, files)
+    time.sleep(1.1)  # moving a folder leaves both times of its files as they are
+    with watching(tmp_path, "make") as watch:
+        (tmp_path / "src").rename(tmp_path / "bad")
+        (tmp_path / "old").rename(tmp_path / "src")
+        eventually(lambda: watch.snapshot() and (tmp_path / "out").read_text() == "1")
+
+
 def test_an_edit_during_a_script_counts_if_its_last_build_left_the_file_alone(tmp_path):
     script = (
         "[ -e config.h ] || echo > config.h; date +%N > stamp.h; cat config.h > ../out\n"

@@ -102,12 +102,12 @@ class Watcher:
             during_build = written <= ending.time if ending else is_alive
             if self.authorship.is_users(change, during_build):
                 self._undecided.append(change)
-                self._date_if_put_back(change)
+                self._date_if_put_back(change, latest)
                 if during_build and change.modified and not self._preceded(change.path, latest):
                     self._overtaken[change.path] = modified(change.path)
         self._decide()
 
-    def _date_if_put_back(self, change: FileChange) -> None:
+    def _date_if_put_back(self, change: FileChange, latest: Run) -> None:
         """`mv`, `cp -p` and tar give a file its old time, by which nothing would be out of date."""
         is_back = change.path in self._gone
         self._gone.discard(change.path)
@@ -117,7 +117,7 @@ class Watcher:
             with suppress(OSError):
                 status = os.stat(change.path)
                 # A file that comes back with its folder has no time that shows it.
-                changed = max(status.st_ctime, os.lstat(change.path).st_ctime)
+                changed = max(status.st_ctime, os.lstat(change.path).st_ctime, latest.started)
                 if status.st_mtime < (time.time() if is_back else changed) - 1:
                     os.utime(change.path)
                     self._tree.look_at([change.path])
