@@ -237,9 +237,8 @@ def test_an_ignored_link_of_the_only_program_counts_even_in_silence(tmp_path, ot
         "a.c": "int f(void);\nint main(void) { return f(); }\n",
         "b.c": "int main(void) { return 0; }\n",
     }
-    done = Project(tmp_path, files).buildmedic("repair", "--yes", "make", "-s")
-    assert (done.returncode == 0) == is_green
-    assert ("app was not made" in done.stderr) != is_green
+    remark = Project(tmp_path, files).answer("--json", "make", "-s")["remark"]
+    assert remark is None if is_green else "app was not made" in remark["summary"]
 
 
 @pytest.mark.parametrize(("target", "redirection"), [("app", ""), ("all", "2>/dev/null")])
@@ -249,6 +248,6 @@ def test_so_does_one_that_names_its_inputs_first(tmp_path, target, redirection):
         "a.c": "int f(void);\nint main(void) { return f(); }\n",
         "b.c": "",
     }
-    done = Project(tmp_path, files).buildmedic("repair", "--yes", "--json", "make")
-    assert done.returncode
-    assert ("app was not made" if redirection else "undefined reference") in done.stdout
+    answer = Project(tmp_path, files).answer("--json", "make")
+    said = answer["remark"]["summary"] if redirection else answer["first_error"]["text"]
+    assert ("app was not made" if redirection else "undefined reference") in said
