@@ -251,3 +251,10 @@ def test_so_does_one_that_names_its_inputs_first(tmp_path, target, redirection):
     answer = Project(tmp_path, files).answer("--json", "make")
     said = answer["remark"]["summary"] if redirection else answer["first_error"]["text"]
     assert ("app was not made" if redirection else "undefined reference") in said
+
+
+@pytest.mark.parametrize(("extra", "status"), [("", "passed"), ("-lnope", "failed")])
+def test_a_script_that_calls_the_linker_itself(tmp_path, extra, status):
+    script = f"cc -c k.c\nld k.o {extra} -o kernel\necho done\n"
+    project = Project(tmp_path, {"build.sh": script, "k.c": "void _start(void) {}\n"})
+    assert project.answer("--json", "sh", "build.sh")["status"] == status

@@ -31,6 +31,7 @@ _GENERATORS = (
 _OTHER_BUILD_TOOLS = (
     r"\w*make\d*|scons|bazel(?:isk)?|waf|b2|bjam|gn|samu|tup|(?:intercept|scan)-build"
 )
+_LINKER = r"(?:\w+-)*ld(?:\.\w+)?"
 _INTERPRETERS = r"python[\d.]*|perl|ruby|lua[\d.]*|node"
 _OF_A_GENERATOR = r"(?i)gen|setup|build|compil|embed|\bmk|make|2[ch]\b"
 _OF_A_SIDE_JOB = r"(?i)doc|man(?:page|ual)|test|lint|format|tags|changelog|clean"
@@ -212,9 +213,11 @@ def as_call(call: ScriptCall) -> Call:
 
 
 def as_compile(call: ScriptCall) -> CompileCommand | None:
-    """A variable of unknown value is taken for a compiler if its arguments are a compiler's."""
+    """A variable of unknown value is taken for a compiler if its arguments are a compiler's. A
+    linker that is called directly names its files in the same way."""
     command = CompileCommand.read(call.words, call.cwd)
-    if not command and not is_known(call.words[0]) and {"-c", "-o"} & {*call.words}:
+    may_be_one = not is_known(call.words[0]) or re.fullmatch(_LINKER, call.name)
+    if not command and may_be_one and {"-c", "-o"} & {*call.words}:
         command = CompileCommand(call.words, call.cwd)
     return command if command and command.values("") else None
 
