@@ -33,7 +33,8 @@ def walk(
 def project_files(top: str | Path, most_entries: int = MOST_ENTRIES) -> Iterator[str]:
     """The paths of the files that `walk_project` finds."""
     for folder, _, files in walk_project(top, most_entries):
-        yield from map(os.path.join(folder, "").__add__, files)
+        prefix = os.path.join(folder, "")
+        yield from (prefix + name for name in files)
 
 
 def linked_folders(top: str) -> Iterator[str]:

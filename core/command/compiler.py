@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..base.files import read_text
-from ..base.paths import COMPILED_SUFFIXES, CXX_SUFFIXES, suffix_pattern
+from ..base.paths import COMPILED_SUFFIXES, CXX_SUFFIXES, file_stem, suffix_pattern
 from .architectures import in_flags
 
 Language = Literal["c", "cxx", "cuda"]
@@ -164,7 +164,7 @@ class CompileCommand(NamedTuple):
     @property
     def output(self) -> str:
         """The file that it makes; empty if it neither names one nor compiles a source."""
-        stem = os.path.splitext(os.path.basename(self.source))[0]
+        stem = file_stem(self.source)
         return self.value(*_OUTPUT) or (f"{stem}.o" if stem and "-c" in self.words else "")
 
     @property

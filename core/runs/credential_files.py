@@ -8,7 +8,7 @@ from itertools import chain
 from ..base.files import read_text
 from ..base.paths import ASIDE, CMAKE_CACHE, COMPILED_SUFFIXES, HEADER_SUFFIXES
 from ..base.walk import listing, walk
-from .secrets import secrets_in, values_to_hide
+from .secrets import SECRET_KEY, secrets_in, values_to_hide
 
 _IN_HOME = (
     *(".netrc", ".git-credentials", ".pypirc", ".npmrc", ".condarc", ".pgpass", ".my.cnf"),
@@ -45,10 +45,7 @@ _ON_SEVERAL_LINES = (
     r"""(?i)(?:pass(?:w(?:or)?d|phrase)?|secret|token|key)"?[ \t]*[=:][ \t]*"""
     r"""(?:["']{1,3}([^"'\n]{0,4000}\n[^"']{1,8000})["']|[|>][+-]?\r?\n((?:[ \t]+\S+\r?\n?)+))"""
 )
-_NAME = (
-    r"(?i:(?P<password>passw(?:or)?d|passphrase|_pass|_pwd?)|token|secret"
-    r"|(?:api|access|secret|private|licen[cs]e|signing)[-_]?key)\b"
-)
+_NAME = rf"(?i:(?P<password>passw(?:or)?d|passphrase|_pass|_pwd?)|token|secret|{SECRET_KEY})\b"
 # Each language assigns in its own way. In any, the value is quoted soon after the name, or it is
 # the only word that follows.
 _NEAR_A_NAME = (
@@ -108,10 +105,12 @@ def _certain_in(paths: list[str]) -> Iterator[str]:
 
 def _after_a_name(text: str, is_source: bool = False) -> Iterator[str]:
     """A password need not look random, if it is plainly assigned."""
+    if not re.search(_NAME, text):
+        return
     # A makefile may give the value in the next line.
     text = re.sub(r"(?m)^define (\w+)[ :?=]*\r?\n", r"\1 = ", re.sub(r"\\\r?\n[ \t]*", " ", text))
     forms = (_NEAR_A_NAME, _QUOTED) if is_source else (_NEAR_A_NAME, _QUOTED, _TO_THE_END)
-    for form in forms if re.search(_NAME, text) else ():
+    for form in forms:
         for found in re.finditer(_NAME + form, text, re.MULTILINE):
             value, is_password = found["value"], found["password"] and form != _NEAR_A_NAME
             if value[0] not in "/$" and (is_password or re.match(_LOOKS_RANDOM, value)):

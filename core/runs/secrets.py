@@ -30,9 +30,9 @@ _VALUE = (
     r"""|(?:[^\s&;'"\\]|\\{1,2}[^\\'"n\n]|[&;](?=[A-Za-z]{0,40}\d+[A-Za-z]\w{0,200}\b(?![=.])))+)"""
 )
 _ASSIGNING = r"(?::\w{1,12}|[+?]|:{1,3}|\\)?="  # with CMake's type, or in one of make's ways
+SECRET_KEY = r"(?:api|access|secret|private|licen[cs]e|signing)[-_]?key"
 _STRONG_NAME = (
-    r"(?P<name>[\w-]{0,40}(?i:token|passw(?:or)?d|passphrase|secret|_pwd"
-    r"|(?:api|access|secret|private|licen[cs]e|signing)[-_]?key))"
+    rf"(?P<name>[\w-]{{0,40}}(?i:token|passw(?:or)?d|passphrase|secret|_pwd|{SECRET_KEY}))"
 )
 _NAME_IN_CODE = r"(?P<name>\w{0,40}(?i:token|pass(?:w(?:or)?d)?|pwd|psk|secret|api_?key))"
 # As in `a = "x"`, `a("x")`, `a{"x"}` and `a = std::string("x")`. The value may be on the next line.

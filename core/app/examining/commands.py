@@ -9,7 +9,7 @@ from itertools import chain, islice, pairwise, takewhile
 
 from ...analysis.decide.ending import may_be_a_check
 from ...base.files import read_start
-from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, is_object
+from ...base.paths import COMPILED_SUFFIXES, HEADER_SUFFIXES, MAKEFILES, file_stem, is_object
 from ...command.calls import Call
 from ...command.compiler import CompileCommand
 from ...command.folder import builds, python_project, runs_no_recipe
@@ -111,6 +111,10 @@ class RunCommands:
 
     def is_main_program(self, path: str) -> bool:
         """Whether it has the project's name, as foo has in foo-1.2, or is all that is linked."""
+        return os.path.basename(path).lower() in self._main_programs
+
+    @cached_property
+    def _main_programs(self) -> set[str]:
         root = self._run.request.project_root
         names = re.findall(r"AC_INIT\(\[?([\w+-]+)", read_start(f"{root}/configure.ac"))
         names.append(project_name(os.path.basename(root)))
@@ -122,7 +126,7 @@ class RunCommands:
             if not is_object(target)
         ]
         names += links if len(links) == 1 else ()
-        return os.path.basename(path).lower() in map(str.lower, names)
+        return {name.lower() for name in names}
 
     def has_fallback(self, call: ScriptCall) -> bool:
         """Whether the script tests the call's result, and may run another build on that."""
@@ -230,7 +234,7 @@ def outputs(call: ScriptCall) -> Iterator[tuple[str, list[str]]]:
     if named := command.value("-o", "--output-file") or ("a.out" if command.links else ""):
         made = [(call.path(named), operands)]
     else:
-        stems = ((os.path.splitext(os.path.basename(x))[0], x) for x in operands)
+        stems = ((file_stem(x), x) for x in operands)
         made = [(call.path(f"{stem}.o"), [x]) for stem, x in stems if "-c" in command.words]
     yield from (each for each in made if is_known(each[0]) and each[0] != os.devnull)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...base.paths import COMPILED_SUFFIXES, is_object, source_names
+from ...base.paths import COMPILED_SUFFIXES, file_stem, is_object, source_names
 from ...base.walk import project_files
 from ...changes.safety_copy import built_targets
 from ...project.systems.build import Build
@@ -38,5 +38,5 @@ def _without_namesake(objects: Iterable[str], files: Iterable[str]) -> list[str]
 
 def _names_its_source(path: str) -> bool:
     """A recipe may also unpack or copy an object, or compile it from a source of another name."""
-    stem = re.escape(os.fsencode(Path(path).stem))
+    stem = re.escape(os.fsencode(file_stem(path)))
     return re.search(rb"[\0/]%s\.(?:c|cc|cpp|cxx|cu)\0" % stem, Path(path).read_bytes()) is not None

@@ -18,7 +18,7 @@ from ...analysis.problems.collector import MOST_LISTED
 from ...analysis.problems.runners import logged_outputs, passed_name
 from ...analysis.scan.lines import Line
 from ...base import jsonfile
-from ...base.paths import is_object, source_names
+from ...base.paths import file_stem, is_object, source_names
 from ...base.walk import MOST_ENTRIES, walk
 from ...recorder.jobs.job_log import read_job_log
 from ...recorder.jobs.ninja_log import FILE_CLOCK_LAG
@@ -203,7 +203,7 @@ def _objects(run: Run, sources: set[str]) -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = {source: {} for source in sources}
     by_name: dict[str, list[str]] = {}
     for source in sources:
-        for name in {os.path.basename(source), os.path.splitext(os.path.basename(source))[0]}:
+        for name in {os.path.basename(source), file_stem(source)}:
             by_name.setdefault(name, []).append(source)
     end = run.started + run.duration() + FILE_CLOCK_LAG
     for folder, _, names in walk(run.request.build_folder, MOST_ENTRIES) if sources else ():
